@@ -29,9 +29,13 @@ export function withoutKeys(value: Value | undefined, keys: string[]): Value | u
     : value;
 }
 
+function exceptedKeys(path: string, { peer }: Vote): string[] {
+  return peer.comparison.exceptKeys.get(path) ?? [];
+}
+
 /** The two values without the keys that either may differ in. */
 function comparable({ path }: Attribute, a: Vote, b: Vote): [Value | undefined, Value | undefined] {
-  const keys = [a, b].flatMap(({ peer }) => peer.comparison.exceptKeys.get(path) ?? []);
+  const keys = [...exceptedKeys(path, a), ...exceptedKeys(path, b)];
   return [withoutKeys(a.value, keys), withoutKeys(b.value, keys)];
 }
 
@@ -50,12 +54,12 @@ export function isOneMinorApart({ path }: Attribute, a: Vote, b: Vote): boolean 
   return path === 'minor_version' && minorSkew(rawText(a.value), rawText(b.value)) <= 1;
 }
 
-function anonymousForm({ path }: Attribute, { peer, value }: Vote): string {
+function anonymousForm({ path }: Attribute, vote: Vote): string {
   const mask = (_key: string, item: unknown): unknown => {
     if (typeof item !== 'string') return item;
-    return isHidden(item) ? digestsOf(item).slice(0, 2).at(-1) : anonymous(item, peer.place);
+    return isHidden(item) ? digestsOf(item).slice(0, 2).at(-1) : anonymous(item, vote.peer.place);
   };
-  return JSON.stringify(withoutKeys(value, peer.comparison.exceptKeys.get(path) ?? []) ?? null, mask);
+  return JSON.stringify(withoutKeys(vote.value, exceptedKeys(path, vote)) ?? null, mask);
 }
 
 /** Largest first. */

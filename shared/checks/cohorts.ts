@@ -81,6 +81,7 @@ export function byBaseName<Item extends { place: Place }>(items: Item[]): Map<st
     plain.get(baseOf(item))?.some(({ place }) => place.cluster !== item.place.cluster) ?? false;
   const masked = (item: Item): string => anonymous(baseOf(item), { cluster: item.place.cluster });
   const alone = new Set(items.filter((item) => !isShared(item)).map(masked));
+  if (alone.size === 0) return plain;
   return groupedBy(items, (item) => (alone.has(masked(item)) ? masked(item) : baseOf(item)));
 }
 

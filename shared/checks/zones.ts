@@ -33,8 +33,8 @@ function checkZonesUp({ fleet, verdicts }: Context, cluster: Cluster): void {
 }
 
 function checkZoneListings({ verdicts }: Context, cluster: Cluster, claims?: Claims): void {
-  const used = zonesInUse(cluster);
   for (const listing of claims?.cluster[0]?.state.zoneListings ?? []) {
+    const used = zonesInUse(cluster);
     const zones = listing.zones.filter((zone) => !isAiZone(zone));
     if (regionOf(listing.zones[0] ?? '') !== regionOf(cluster.location) || zones.length <= used.length) continue;
     verdicts.find({
@@ -52,8 +52,10 @@ function checkZoneListings({ verdicts }: Context, cluster: Cluster, claims?: Cla
 }
 
 export function checkZones(context: Context, claims: Map<string, Claims>): void {
-  for (const cluster of context.fleet.snapshot.clusters) {
-    checkZonesUp(context, cluster);
+  const { clusters, compute } = context.fleet.snapshot;
+  const isAnyDown = Object.values(compute.zones).some(({ up }) => !up);
+  for (const cluster of clusters) {
+    if (isAnyDown) checkZonesUp(context, cluster);
     if (!context.planned) checkZoneListings(context, cluster, claims.get(cluster.id));
   }
 }

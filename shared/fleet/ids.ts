@@ -34,6 +34,10 @@ export function projectOf(id: string): string {
   return id.slice(0, id.indexOf('/'));
 }
 
+export function projectInLink(link: unknown): string | undefined {
+  return typeof link === 'string' ? /projects\/([^/]+)/.exec(link)?.[1] : undefined;
+}
+
 export function isProjectNumber(project: string): boolean {
   return /^\d+$/.test(project);
 }

@@ -23,7 +23,7 @@ export interface Pool extends Settings {
   changing: boolean;
   /** Made by Autopilot or by node auto-provisioning. */
   gkeOwned: boolean;
-  /** Its instance groups as `project/zone/name`, until their sizes are looked up. */
+  /** Links to its instance groups, until their sizes are looked up. */
   instanceGroups?: string[];
   nodesByZone?: Record<string, number>;
   /** The Terraform address, for a pool that comes from a plan. */

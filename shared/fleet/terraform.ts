@@ -9,7 +9,7 @@ export interface Recorded extends Settings, TerraformLink {
   pool?: string;
   /** Deposed, or never read back after a failed create: it owns the resource, and says nothing about it. */
   ownsOnly: boolean;
-  /** For a cluster, its `node_pool` list. */
+  /** For a cluster, its `node_pool` list, less the pools that have a resource in the same state. */
   inlinePools?: Recorded[];
   removesDefaultPool?: boolean;
 }

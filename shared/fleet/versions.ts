@@ -10,7 +10,7 @@ export function compareVersions(a: string, b: string): number {
 }
 
 export function minorVersion(version: string): string {
-  return partsOf(version).slice(0, 2).join('.');
+  return /\d+(?:\.\d+)?/.exec(version)?.[0] ?? '';
 }
 
 export function minorSkew(a: string, b: string): number {

@@ -7,6 +7,7 @@ import { isRecord, type Value, type Values } from '../fleet/model.ts';
 import type { Owner } from '../fleet/own-names.ts';
 import { fullScope } from '../fleet/scopes.ts';
 import { zeroOf } from '../fleet/shown.ts';
+import { interned } from './compact.ts';
 
 /** How one kind of document holds a field. */
 export interface Dialect {
@@ -22,14 +23,14 @@ function textOf(raw: unknown): string {
 function listOf(field: Field, raw: unknown, owner: Owner): string[] {
   const items = Array.isArray(raw) ? raw.map(textOf) : [];
   if (field.hiddenExcept) return items.map((item) => hide(item, owner));
-  return (field.type === 'scopes' ? [...new Set(items.map(fullScope))] : items).sort();
+  return (field.type === 'scopes' ? [...new Set(items.map(fullScope))] : items).map(interned).sort();
 }
 
 function mapOf({ hiddenExcept }: Field, raw: unknown, owner: Owner): Values {
   const map: Values = {};
   if (!isRecord(raw)) return map;
   for (const key of Object.keys(raw).sort())
-    map[key] = hiddenExcept?.includes(key) === false ? hide(textOf(raw[key]), owner) : textOf(raw[key]);
+    map[key] = hiddenExcept?.includes(key) === false ? hide(textOf(raw[key]), owner) : interned(textOf(raw[key]));
   return map;
 }
 
@@ -68,6 +69,6 @@ export function valueOf(field: Field, raw: unknown, dialect: Dialect, owner: Own
     case 'blocks':
       return unlessEmpty(blocksOf(field, raw, dialect, owner));
     default:
-      return raw === field.unset ? undefined : textOf(raw) || undefined;
+      return raw === field.unset ? undefined : interned(textOf(raw)) || undefined;
   }
 }

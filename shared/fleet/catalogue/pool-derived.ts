@@ -51,7 +51,7 @@ function explainIops(place: Place): string | undefined {
 
 interface Count {
   total: number;
-  sum?: string;
+  sum?: () => string;
 }
 
 function perZone(place: Place, path: string): Count | undefined {
@@ -61,7 +61,7 @@ function perZone(place: Place, path: string): Count | undefined {
   const each = Number(values[path] ?? 0);
   return {
     total: each * zones,
-    sum: `${each} per zone x ${zones} ${zones === 1 ? 'zone' : 'zones'} = ${each * zones}`,
+    sum: () => `${each} per zone x ${zones} ${zones === 1 ? 'zone' : 'zones'} = ${each * zones}`,
   };
 }
 
@@ -69,15 +69,17 @@ function currentSize(place: Place): Count | undefined {
   const sizes = Object.values(place.pool?.nodesByZone ?? {});
   if (sizes.length === 0) return settingsOf(place).values.autoscaling ? undefined : perZone(place, 'node_count');
   const total = sizes.reduce((sum, size) => sum + size, 0);
-  return new Set(sizes).size > 1 ? { total, sum: `${sizes.join(' + ')} = ${total}` } : perZone(place, 'node_count');
+  return new Set(sizes).size > 1
+    ? { total, sum: () => `${sizes.join(' + ')} = ${total}` }
+    : perZone(place, 'node_count');
 }
 
-function limit(place: Place, end: 'min' | 'max'): Count | undefined {
+function limit(place: Place, eachZone: string, inAll: string): Count | undefined {
   const { values, unknown } = settingsOf(place);
   if (unknown.has('autoscaling')) return undefined;
   if (!values.autoscaling) return currentSize(place);
-  if (!values['autoscaling.total_max_node_count']) return perZone(place, `autoscaling.${end}_node_count`);
-  return { total: Number(values[`autoscaling.total_${end}_node_count`] ?? 0) };
+  if (!values['autoscaling.total_max_node_count']) return perZone(place, eachZone);
+  return { total: Number(values[inAll] ?? 0) };
 }
 
 function counted(meaning: string, from: string[], count: (place: Place) => Count | undefined): Derived {
@@ -86,13 +88,13 @@ function counted(meaning: string, from: string[], count: (place: Place) => Count
     meaning,
     from: ['node_count', 'node_locations', ...from],
     read: (place) => count(place)?.total ?? UNKNOWN,
-    explain: (place) => count(place)?.sum,
+    explain: (place) => count(place)?.sum?.(),
   };
 }
 
 function totalLimit(end: 'min' | 'max', meaning: string): Derived {
-  const from = ['autoscaling', `autoscaling.${end}_node_count`, `autoscaling.total_${end}_node_count`];
-  return counted(meaning, from, (place) => limit(place, end));
+  const [eachZone, inAll] = [`autoscaling.${end}_node_count`, `autoscaling.total_${end}_node_count`];
+  return counted(meaning, ['autoscaling', eachZone, inAll], (place) => limit(place, eachZone, inAll));
 }
 
 export function minorVersionOf(path: string): Derived {

@@ -2,47 +2,63 @@ import { dig } from '../../fleet/catalogue/raw.ts';
 import type { Field, Raw } from '../../fleet/catalogue/types.ts';
 import { isRecord, type Values } from '../../fleet/model.ts';
 import type { Owner } from '../../fleet/own-names.ts';
+import { compact } from '../compact.ts';
 import { type Dialect, valueOf } from '../values.ts';
 
-type Picker = (block: Raw) => unknown;
+/** How a field is read, worked out once for all clusters. */
+interface Step {
+  field: Field;
+  /** The API's name for it, or else how to find it. */
+  source: string | ((block: Raw) => unknown);
+  inner: Step[];
+}
 
 function camelCase(key: string): string {
   return key.replace(/_(.)/g, (_match, letter: string) => letter.toUpperCase());
 }
 
-function pickerFor({ api, key }: Field): Picker {
+function sourceOf({ api, key }: Field): Step['source'] {
   if (typeof api === 'function') return api;
   const path = api === '' ? [] : (api ?? camelCase(key)).split('.');
-  const [name = ''] = path;
-  return path.length === 1 ? (block) => block[name] : (block) => dig(block, path);
+  return path.length === 1 ? path.join() : (block) => dig(block, path);
 }
 
-const pickers = new Map<Field, Picker>();
+const steps = new Map<Field, Step>();
 
-const API: Dialect = {
-  spellsOutEverything: false,
-  pick(field, block) {
-    let picker = pickers.get(field);
-    if (!picker) {
-      picker = pickerFor(field);
-      pickers.set(field, picker);
-    }
-    return picker(block);
-  },
-};
+function stepFor(field: Field): Step {
+  let step = steps.get(field);
+  if (!step) {
+    step = { field, source: sourceOf(field), inner: field.children.map(stepFor) };
+    steps.set(field, step);
+  }
+  return step;
+}
 
-/** Reads the fields from an answer of the GKE API, in its canonical JSON. */
-export function apiValues(fields: Field[], block: Raw, owner: Owner, values: Values = {}): Values {
-  for (const field of fields) {
-    const raw = API.pick(field, block);
+function pick({ source }: Step, block: Raw): unknown {
+  return typeof source === 'string' ? block[source] : source(block);
+}
+
+const API: Dialect = { spellsOutEverything: false, pick: (field, block) => pick(stepFor(field), block) };
+
+function walk(route: Step[], block: Raw, owner: Owner, values: Values): Values {
+  for (const step of route) {
+    const raw = pick(step, block);
+    if (!raw) continue;
+    const { field, inner } = step;
     if (field.type !== 'block') {
       const value = valueOf(field, raw, API, owner);
       if (value !== undefined) values[field.path] = value;
     } else if (isRecord(raw)) {
       const isOff = field.switchedBy !== undefined && raw[field.switchedBy] !== true;
       if (field.switchedBy && !isOff) values[field.path] = true;
-      apiValues(isOff ? field.children.filter((child) => !child.dormantWhenOff) : field.children, raw, owner, values);
+      walk(isOff ? inner.filter((child) => !child.field.dormantWhenOff) : inner, raw, owner, values);
     }
   }
   return values;
+}
+
+/** A reader of these fields from an answer of the GKE API, in its canonical JSON. */
+export function apiReader(fields: Field[]): (block: Raw, owner: Owner) => Values {
+  const route = fields.map(stepFor);
+  return (block, owner) => compact(walk(route, block, owner, {}));
 }

@@ -37,10 +37,12 @@ const gkeClient = perSettings(async (settings) => {
  * A GET through the GKE client's own transport. Its typed methods drop the fields and enum values that are newer than
  * the client, which would read as settings switched off, and take several times as long.
  */
-export async function getFromGke(run: Run, path: string): Promise<unknown> {
+export async function getFromGke(run: Run, path: string): Promise<string> {
   const gke = await gkeClient(run.settings);
   const url = `${run.settings.endpoints.container?.origin ?? `https://${gke.apiEndpoint}`}/v1/${path}`;
   return (
-    await call(run, 'container', (signal) => gke.auth.request({ url, signal, responseType: 'json', retry: false }))
+    await call(run, 'container', (signal) =>
+      gke.auth.request<string>({ url, signal, responseType: 'text', retry: false }),
+    )
   ).data;
 }

@@ -3,18 +3,24 @@ import { MOVED_BLOCKS } from '../../fleet/catalogue/cluster-exceptions.ts';
 import { CATALOGUE } from '../../fleet/catalogue/index.ts';
 import { dig, rawRecords, rawText } from '../../fleet/catalogue/raw.ts';
 import type { Raw } from '../../fleet/catalogue/types.ts';
-import { byText, type ClusterRef, clusterId, isProjectNumber, parseClusterPath } from '../../fleet/ids.ts';
+import {
+  byText,
+  type ClusterRef,
+  clusterId,
+  isProjectNumber,
+  parseClusterPath,
+  projectInLink,
+} from '../../fleet/ids.ts';
 import { type Cluster, NOTHING_UNKNOWN, type Pool } from '../../fleet/model.ts';
-import { apiValues } from './api-values.ts';
-import { instanceGroupKey } from './compute-data.ts';
+import { apiReader } from './api-values.ts';
 
 const CHANGING = ['PROVISIONING', 'RECONCILING', 'STOPPING'];
-const MOVED_FIELDS = CATALOGUE.cluster.fields.filter(({ key }) => MOVED_BLOCKS.includes(key));
+const poolValues = apiReader(CATALOGUE.pool.fields);
+const clusterValues = apiReader(CATALOGUE.cluster.fields);
+const movedValues = apiReader(CATALOGUE.cluster.fields.filter(({ key }) => MOVED_BLOCKS.includes(key)));
 
 function groupsOf({ instanceGroupUrls }: Raw): string[] {
-  return Array.isArray(instanceGroupUrls)
-    ? instanceGroupUrls.flatMap((url) => instanceGroupKey(rawText(url)) ?? [])
-    : [];
+  return Array.isArray(instanceGroupUrls) ? instanceGroupUrls.map(rawText) : [];
 }
 
 function poolOf(raw: Raw, cluster: ClusterRef, autopilot: boolean): Pool {
@@ -23,7 +29,7 @@ function poolOf(raw: Raw, cluster: ClusterRef, autopilot: boolean): Pool {
   const hasTwoSetsOfGroups = Array.isArray(raw.locations) && instanceGroups.length > raw.locations.length;
   return {
     name,
-    values: apiValues(CATALOGUE.pool.fields, raw, { cluster, pool: { name } }),
+    values: poolValues(raw, { cluster, pool: { name } }),
     unknown: NOTHING_UNKNOWN,
     changing: CHANGING.includes(rawText(raw.status)) || hasTwoSetsOfGroups,
     gkeOwned: autopilot || dig(raw, ['autoscaling', 'autoprovisioned']) === true,
@@ -38,7 +44,7 @@ function projectsOf(raw: Raw, askedFor?: string): string[] {
   const found = [
     askedFor,
     parseClusterPath(raw.selfLink)?.project,
-    groups[0]?.split('/')[0],
+    projectInLink(groups[0]),
     /-(\d+)\./.exec(endpoint)?.[1],
   ];
   return found.filter((project) => project !== undefined);
@@ -59,7 +65,7 @@ export function clusterOf(raw: Raw, askedFor?: string): Cluster {
   }
   const ref = { project, location, name };
   const { masterAuthorizedNetworksConfig, privateClusterConfig } = raw;
-  const values = apiValues(CATALOGUE.cluster.fields, raw.location ? raw : { ...raw, location }, { cluster: ref });
+  const values = clusterValues(raw.location ? raw : { ...raw, location }, { cluster: ref });
   const pools = rawRecords(raw.nodePools).map((pool) => poolOf(pool, ref, values.enable_autopilot === true));
   return {
     ...ref,
@@ -67,7 +73,7 @@ export function clusterOf(raw: Raw, askedFor?: string): Cluster {
     projectNumber: projects.find(isProjectNumber),
     changing: CHANGING.includes(rawText(raw.status)),
     values,
-    olderValues: apiValues(MOVED_FIELDS, { masterAuthorizedNetworksConfig, privateClusterConfig }, { cluster: ref }),
+    olderValues: movedValues({ masterAuthorizedNetworksConfig, privateClusterConfig }, { cluster: ref }),
     unknown: NOTHING_UNKNOWN,
     pools: pools.sort((a, b) => byText(a.name, b.name)),
   };

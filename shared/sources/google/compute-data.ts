@@ -1,20 +1,20 @@
 // Compute's zones, machine types and instance groups, whether they come from its client or from a dump.
 import { dig, rawRecords, rawText } from '../../fleet/catalogue/raw.ts';
 import type { Raw } from '../../fleet/catalogue/types.ts';
-import { lastSegment, regionOf } from '../../fleet/ids.ts';
+import { byText, lastSegment, regionOf } from '../../fleet/ids.ts';
 import { architectureOfFamily, canonicalArchitecture } from '../../fleet/machines.ts';
 import type { Cluster, Compute, Pool } from '../../fleet/model.ts';
 
-/** Target sizes by `project/zone/name`. */
-export type GroupSizes = Map<string, number>;
+/** By `groupPath`. */
+export type GroupSizes = Map<string, { zone: string; size: number }>;
 
 export function noCompute(): Compute {
   return { zones: {}, machineTypes: {}, machineTypeZones: [] };
 }
 
-export function instanceGroupKey(url: string): string | undefined {
-  const match = /projects\/([^/]+)\/zones\/([^/]+)\/instanceGroup(?:Manager)?s\/([^/]+)$/.exec(url);
-  return match ? `${match[1]}/${match[2]}/${match[3]}` : undefined;
+/** A group's link from its project on. GKE and Compute may differ in the host, and in naming the group or its manager. */
+function groupPath(link: string): string {
+  return link.slice(link.indexOf('projects/')).replace('/instanceGroups/', '/instanceGroupManagers/');
 }
 
 export function addZone(compute: Compute, raw: Raw): void {
@@ -48,8 +48,9 @@ export function addMachineTypeZone({ machineTypeZones }: Compute, zone: string):
 }
 
 export function addGroup(sizes: GroupSizes, raw: Raw): void {
-  const key = instanceGroupKey(rawText(raw.selfLink));
-  if (key) sizes.set(key, Number(raw.targetSize ?? 0));
+  const link = rawText(raw.selfLink);
+  const zone = /\/zones\/([^/]+)\/instanceGroup/.exec(link)?.[1];
+  if (zone) sizes.set(groupPath(link), { zone, size: Number(raw.targetSize ?? 0) });
 }
 
 /** While GKE upgrades a fixed pool, a size within the surge settings is GKE's doing. */
@@ -65,15 +66,13 @@ function withoutSurge({ changing, values }: Pool, size: number): number {
 /** Gives each pool its size. A group that was not listed leaves the size unknown, never zero. */
 export function attachSizes(clusters: Cluster[], sizes: GroupSizes): void {
   for (const pool of clusters.flatMap(({ pools }) => pools)) {
-    const groups = pool.instanceGroups ?? [];
+    const groups = (pool.instanceGroups ?? []).map((link) => sizes.get(groupPath(link)));
     pool.instanceGroups = undefined;
-    if (groups.length === 0 || !groups.every((group) => sizes.has(group))) continue;
+    if (groups.length === 0 || !groups.every((group) => group !== undefined)) continue;
     const byZone: Record<string, number> = {};
-    for (const group of groups.sort()) {
-      const zone = group.split('/')[1] ?? '';
-      // A blue-green upgrade has two groups in each zone, and ends with one.
-      byZone[zone] = Math.max(byZone[zone] ?? 0, withoutSurge(pool, sizes.get(group) ?? 0));
-    }
+    // A blue-green upgrade has two groups in each zone, and ends with one.
+    for (const { zone, size } of groups.sort((a, b) => byText(a.zone, b.zone)))
+      byZone[zone] = Math.max(byZone[zone] ?? 0, withoutSurge(pool, size));
     const counts = Object.values(byZone);
     pool.nodesByZone = byZone;
     pool.values.node_count = Math.floor(counts.reduce((sum, count) => sum + count, 0) / counts.length);

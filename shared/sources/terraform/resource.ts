@@ -1,6 +1,6 @@
 import { rawRecords, rawText } from '../../fleet/catalogue/raw.ts';
 import type { Level, Raw } from '../../fleet/catalogue/types.ts';
-import { type ClusterRef, isProjectNumber, parseClusterPath } from '../../fleet/ids.ts';
+import { type ClusterRef, isProjectNumber, parseClusterPath, projectInLink } from '../../fleet/ids.ts';
 
 export const LEVELS = new Map<unknown, Level>([
   ['google_container_cluster', 'cluster'],
@@ -24,7 +24,7 @@ export function clusterRefOf(attributes: Raw, level: Level): Partial<ClusterRef>
   const projects = [
     ...paths.map(({ project }) => project),
     rawText(attributes.project),
-    /projects\/([^/]+)/.exec(rawText(groupUrl))?.[1] ?? '',
+    projectInLink(groupUrl) ?? '',
   ].filter(Boolean);
   return {
     project: projects.find((project) => !isProjectNumber(project)) ?? projects[0],

@@ -4,6 +4,7 @@ import { covers } from '../../fleet/catalogue/traits.ts';
 import type { Field, Level, Raw } from '../../fleet/catalogue/types.ts';
 import type { Settings, Values } from '../../fleet/model.ts';
 import type { Owner } from '../../fleet/own-names.ts';
+import { compact } from '../compact.ts';
 import { type Dialect, valueOf } from '../values.ts';
 
 const STATE: Dialect = {
@@ -56,5 +57,5 @@ export function stateSettings(attributes: Raw, owner: Owner): Settings {
   const values: Values = {};
   const absent: string[] = [];
   walk(CATALOGUE[level].fields, attributes, owner, values, absent);
-  return { values, unknown: unknownSet(level, absent) };
+  return { values: compact(values), unknown: unknownSet(level, absent) };
 }

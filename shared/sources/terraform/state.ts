@@ -1,6 +1,7 @@
 import { Unreadable } from '../../fleet/blind-spot.ts';
 import { dig, rawRecords, rawText } from '../../fleet/catalogue/raw.ts';
-import type { Raw } from '../../fleet/catalogue/types.ts';
+import type { Level, Raw } from '../../fleet/catalogue/types.ts';
+import { type ClusterRef, clusterId } from '../../fleet/ids.ts';
 import { isRecord } from '../../fleet/model.ts';
 import type { Recorded, State } from '../../fleet/terraform.ts';
 import { clusterRefOf, isComplete, isOfInterest, LEVELS, ZONES_TYPE } from './resource.ts';
@@ -87,7 +88,12 @@ function instancesOf(document: unknown): Instance[] {
   );
 }
 
-function recordedOf({ type, address, attributes, deposed, tainted }: Instance, source: string): Recorded[] {
+function poolId(cluster: ClusterRef, name?: string): string {
+  return `${clusterId(cluster)}/${name}`;
+}
+
+function recordedOf(instance: Instance, source: string, overruled?: Set<string>): Recorded[] {
+  const { type, address, attributes, deposed, tainted } = instance;
   const level = LEVELS.get(type);
   if (!level) return [];
   if (!isRecord(attributes)) {
@@ -110,8 +116,19 @@ function recordedOf({ type, address, attributes, deposed, tainted }: Instance, s
     return { ...stateSettings(raw, owner), source, address, cluster, pool: name, ownsOnly };
   };
   if (pool) return [record(attributes, pool)];
-  const inlinePools = rawRecords(attributes.node_pool).map((inline) => record(inline, rawText(inline.name)));
+  const inlinePools = rawRecords(attributes.node_pool)
+    .filter(({ name }) => !overruled?.has(poolId(cluster, rawText(name))))
+    .map((inline) => record(inline, rawText(inline.name)));
   return [{ ...record(attributes), inlinePools, removesDefaultPool: attributes.remove_default_node_pool === true }];
+}
+
+/** A pool's own resource overrules its copy in the cluster's `node_pool` list, so that copy is not read. */
+function resourcesOf(instances: Instance[], source: string): Recorded[] {
+  const managed = (level: Level): Instance[] =>
+    instances.filter(({ mode, type }) => mode !== 'data' && LEVELS.get(type) === level);
+  const pools = managed('pool').flatMap((instance) => recordedOf(instance, source));
+  const overruled = new Set(pools.map(({ cluster, pool }) => poolId(cluster, pool)));
+  return [...managed('cluster').flatMap((instance) => recordedOf(instance, source, overruled)), ...pools];
 }
 
 /** A state file, or what `terraform show -json` prints for one. */
@@ -128,7 +145,7 @@ export function stateOf(document: unknown, source: string): State {
     source,
     lineage: rawText(dig(document, ['lineage'])) || undefined,
     serial: Number(dig(document, ['serial']) ?? 0),
-    resources: instances.filter(({ mode }) => mode !== 'data').flatMap((instance) => recordedOf(instance, source)),
+    resources: resourcesOf(instances, source),
     zoneListings,
   };
 }
