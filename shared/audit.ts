@@ -41,6 +41,9 @@ export interface Audit extends Presentable {
 /** Reading may take this much of the time, so that a run can still report and alert on what it has. */
 const READING_SHARE = 0.7;
 
+/** Where only the states name the projects, a state that stalls must leave time to read those of the others. */
+const STATES_SHARE = 0.75;
+
 const NOTHING_TO_AUDIT = blindSpot(
   'the fleet',
   {},
@@ -65,9 +68,10 @@ export async function readFleet(
   const { matrix } = loaded;
   const plans = sources.plans?.length ? await readPlans(run, patterns(sources.plans)) : undefined;
   const statePatterns = plans && !matchesByAddress(matrix) ? [] : [...loaded.states, ...patterns(sources.states)];
-  const readingStates = readStates(run, statePatterns, loaded.exclude);
   const watchedWhole = [...(matrix.projects ?? []), ...(sources.projects ?? [])];
   const named = [...new Set([...namedProjects(matrix), ...watchedWhole])];
+  const statesComeFirst = named.length === 0 && !sources.live?.length;
+  const readingStates = readStates(statesComeFirst ? withShare(run, STATES_SHARE) : run, statePatterns, loaded.exclude);
   const inTerraform = async (): Promise<ClusterRef[]> =>
     [...(await readingStates).read.flatMap(({ resources }) => resources), ...(plans?.changes ?? [])]
       .map(({ cluster }) => cluster)
@@ -84,7 +88,7 @@ export async function readFleet(
       watchedWhole,
     );
   } else {
-    const projects = named.length > 0 ? named : (await inTerraform()).map(({ project }) => project);
+    const projects = statesComeFirst ? (await inTerraform()).map(({ project }) => project) : named;
     snapshot = await readLive(run, [...new Set(projects)].sort(), wanted);
   }
   const states = await readingStates;

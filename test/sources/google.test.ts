@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { audit } from '../../shared/audit.ts';
-import { NO_MATRIX } from '../../shared/matrix/load.ts';
+import { loadMatrix } from '../../shared/matrix/load.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { gist, gistOf, reportOf, runAt, useStandIn } from '../support/audits.ts';
 import { cluster, FIXED, withConfig, withPool } from '../support/clusters.ts';
@@ -61,14 +61,44 @@ test('a passing failure is tried again', async () => {
   expect(gist(await auditBoth())).toEqual([DRIFT]);
 });
 
-test('at its deadline a run reports what it has', async () => {
-  await auditBoth();
-  standIn.fail(DB_CLUSTERS, { stall: true });
-  const run = { ...runAt(Date.now(), { ...standIn.env, GKE_PARITY_DEADLINE: '3s' }), clock: systemClock };
-  const { report } = await audit(run, NO_MATRIX, { projects: ['acme', 'acme-db'] });
-  expect(report).toMatchObject({
-    coverage: { clusters: 1 },
-    blind_spots: [{ code: 'deadline', source: 'project acme-db' }],
+describe('at its deadline', () => {
+  const sized = `projects: [acme, acme-db]
+groups:
+  g: { select: {}, expect: { region_zone_count: { min: 9 } }, pools: { main: { expect: { vcpus: 16 } } } }`;
+  const verdictsOn = (name) => [
+    `divergence ${name} region_zone_count (matrix)`,
+    `divergence ${name}/main vcpus (matrix)`,
+  ];
+
+  async function hurried(matrix, stalling) {
+    // Loading the clients must not count against the short deadline.
+    await reportOf({ matrix: sized, env: standIn.env });
+    standIn.fail(stalling, { stall: true });
+    const run = { ...runAt(Date.now(), { ...standIn.env, GKE_PARITY_DEADLINE: '5s' }), clock: systemClock };
+    standIn.buckets.put('gs://parity/parity.yaml', `version: 1\n${matrix}`);
+    return (await audit(run, await loadMatrix(run, 'gs://parity/parity.yaml'))).report;
+  }
+
+  beforeEach(() => {
+    standIn.clusters = [withConfig(WEB, { spot: true }), cluster(DB)];
+  });
+
+  test('a run has judged the other projects in full, machine types and zones too', async () => {
+    const report = await hurried(sized, /projects\/acme\//);
+    expect(gist(report)).toEqual([...verdictsOn('db'), 'blind deadline']);
+    expect(report.blind_spots).toMatchObject([{ source: 'project acme' }]);
+  });
+
+  test("a project whose Compute stalls has left time to ask another's", async () => {
+    const report = await hurried(sized, /compute\/v1\/projects\/acme\//);
+    expect(gist(report).sort()).toEqual([...verdictsOn('db'), ...verdictsOn('web')]);
+  });
+
+  test('a state that stalls has left time for the projects that the others name', async () => {
+    standIn.buckets.put('gs://tf/web.tfstate', stateOf(cluster(WEB)));
+    standIn.buckets.put('gs://tf/db.tfstate', stateOf(cluster(DB)));
+    const report = await hurried('terraform: { states: "gs://tf/*.tfstate" }', /db\.tfstate.*alt=media/);
+    expect(gist(report)).toEqual([DRIFT, 'blind deadline']);
   });
 });
 
