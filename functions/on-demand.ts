@@ -1,5 +1,5 @@
 import type { Request } from '@google-cloud/functions-framework';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SEVERITIES } from '../shared/fleet/model.ts';
 import { readLatest } from '../shared/history.ts';
 import { loadMatrix } from '../shared/matrix/load.ts';

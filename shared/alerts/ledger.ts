@@ -1,5 +1,5 @@
 // The record of what is open and what was said about it.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Scope } from '../fleet/blind-spot.ts';
 import { dig } from '../fleet/catalogue/raw.ts';
 import type { Finding } from '../fleet/finding.ts';

@@ -1,5 +1,5 @@
 // The parts of the matrix that name attributes: `expect`, `same` and `except`.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { attributeNames, CATALOGUE, findAttribute, findAttributes, shortName } from '../fleet/catalogue/index.ts';
 import { NOT_COMPARED } from '../fleet/catalogue/not-compared.ts';
 import { covers } from '../fleet/catalogue/traits.ts';

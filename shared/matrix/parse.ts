@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { isRecord } from '../fleet/model.ts';
 import { inert } from '../fleet/wording.ts';
 import { UsageError } from '../platform/errors.ts';

@@ -1,6 +1,6 @@
 // The pieces that the matrix's schema is made of.
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseQuantity, MIB } from '../fleet/quantities.ts';
 import { clipped } from '../fleet/wording.ts';
 import { dayOf, timesMeant } from './dates.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Level } from '../fleet/catalogue/types.ts';
 import { KINDS } from '../fleet/finding.ts';
 import { PROJECT_ID, parseClusterId } from '../fleet/ids.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type BlindSpot, Unreadable } from '../fleet/blind-spot.ts';
 import { CATALOGUE } from '../fleet/catalogue/index.ts';
 import type { Level, Raw } from '../fleet/catalogue/types.ts';

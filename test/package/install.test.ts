@@ -32,13 +32,20 @@ test('the tarball holds the built code, the example fleet, the schema and the RE
   const { stdout } = await succeed(execute('tar', ['-tzf', tarball]));
   const inRepository = (pattern) => globSync(pattern, { cwd: repository });
   const wanted = [
-    ...inRepository('{cli,functions,shared}/**/*.ts').map((name) => `dist/${name.replace(/\.ts$/, '.js')}`),
+    ...inRepository('{functions,shared}/**/*.ts').map((name) => `dist/${name.replace(/\.ts$/, '.js')}`),
+    'dist/cli/main.js',
+    'dist/cli/LICENSES.txt',
     ...inRepository('examples/fleet/**'),
     'README.md',
     'package.json',
     'parity.schema.json',
   ];
-  expect(stdout.trim().split('\n').toSorted()).toEqual(wanted.map((name) => `package/${name}`).toSorted());
+  const isChunk = (name) => /^package\/dist\/cli\/[a-z]+-[A-Z0-9]{8}\.js$/.test(name);
+  const packed = stdout
+    .trim()
+    .split('\n')
+    .filter((name) => !isChunk(name));
+  expect(packed.toSorted()).toEqual(wanted.map((name) => `package/${name}`).toSorted());
 });
 
 describe.each([

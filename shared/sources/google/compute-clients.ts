@@ -3,7 +3,7 @@ import { dig } from '../../fleet/catalogue/raw.ts';
 import type { Raw } from '../../fleet/catalogue/types.ts';
 import { perSettings } from '../../platform/per-settings.ts';
 import type { Settings } from '../../platform/settings.ts';
-import { endpointOptions, googleAuth } from './clients.ts';
+import { endpointOptions, googleAuth, leanGax } from './clients.ts';
 
 const PAGE = ['items', 'nextPageToken'];
 const ALL = undefined;
@@ -47,17 +47,6 @@ function usedPart(schema: unknown): Raw {
   });
 }
 
-/** A generated client takes its gax as a second argument. This one builds only the used part of the schema. */
-const leanGax = perSettings(async () => {
-  const { default: gax } = await import('google-gax');
-  class LeanClient extends gax.fallback.GrpcClient {
-    override loadProtoJSON(schema: Gax.protobuf.INamespace): Gax.protobuf.Root {
-      return super.loadProtoJSON(usedPart(schema));
-    }
-  }
-  return { ...gax, fallback: { ...gax.fallback, GrpcClient: LeanClient } } as unknown as typeof Gax;
-});
-
 type ClientClass<Client> = new (options: Gax.ClientOptions, gax: typeof Gax) => Client;
 
 function computeClient<Client extends { initialize(): Promise<unknown> }>(
@@ -65,7 +54,7 @@ function computeClient<Client extends { initialize(): Promise<unknown> }>(
 ): (settings: Settings) => Promise<Client> {
   return perSettings(async (settings) => {
     const options = { auth: await googleAuth(settings), ...endpointOptions(settings, 'compute') };
-    const client = new (await load())(options, await leanGax(settings));
+    const client = new (await load())(options, await leanGax(usedPart));
     await client.initialize();
     return client;
   });

@@ -1,0 +1,41 @@
+// Builds the command, with the libraries that it always loads, into a few files. Finding and linking their hundreds of
+// modules would otherwise be a third of a start.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const OUTPUT = 'dist/cli';
+
+/** What is loaded on demand stays outside: Google's clients start more slowly from a bundle. */
+const onDemandOutside = {
+  name: 'on-demand-outside',
+  setup: ({ onResolve }) =>
+    onResolve({ filter: /^[^.]/ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
+};
+
+rmSync(OUTPUT, { recursive: true, force: true });
+const { metafile } = await build({
+  entryPoints: ['cli/main.ts'],
+  outdir: OUTPUT,
+  bundle: true,
+  splitting: true,
+  platform: 'node',
+  format: 'esm',
+  target: 'node20',
+  metafile: true,
+  plugins: [onDemandOutside],
+  // The CommonJS libraries ask for Node's own modules with `require`.
+  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+});
+
+const folders = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const notices = [...new Set(folders)].sort().map((folder) => {
+  const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  if (!licence) throw new Error(`${name} has no licence file, so it cannot be bundled`);
+  return `${name} ${version}\n\n${readFileSync(join(folder, licence), 'utf8')}`;
+});
+writeFileSync(
+  join(OUTPUT, 'LICENSES.txt'),
+  `The files in this folder contain these libraries.\n\n${notices.join('\n\n')}`,
+);
