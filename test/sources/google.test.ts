@@ -134,6 +134,14 @@ describe('Compute', () => {
     expect(standIn.count(/instanceGroupManagers.*pageToken/)).toBe(1);
   });
 
+  test("names each page's own project in its routing header", async () => {
+    Object.assign(standIn, { clusters: [withPool(WEB, FIXED), withPool(DB, FIXED)], pageSize: 1 });
+    await reportOf({ matrix: 'projects: [acme, acme-db]', env: standIn.env });
+    const pages = standIn.requests.filter(({ path }) => path.startsWith('/compute/'));
+    expect(pages.length).toBeGreaterThan(6);
+    for (const { path, headers } of pages) expect(headers['x-goog-request-params']).toBe(`project=${path.split('/')[4]}`);
+  });
+
   test('may be denied, which blinds only the rules that need it', async () => {
     standIn.fail(/\/compute\//, googleError(403, 'Denied', 'forbidden'));
     expect(await auditBoth()).toMatchObject({

@@ -14,7 +14,8 @@ const PERMISSIONS = {
   'instance groups': 'compute.instanceGroupManagers.list',
 };
 
-const BY_PAGE = { autoPaginate: false };
+/** New for each listing, because the client writes the project's routing header into it. */
+const byPage = (): { autoPaginate: boolean } => ({ autoPaginate: false });
 
 /** Runs one listing, and returns its failure if it has one. */
 async function list<Client>(
@@ -43,7 +44,7 @@ async function list<Client>(
 export function listZones(run: Run, project: string, into: Compute): Promise<BlindSpot | undefined> {
   return list(run, 'zones', project, zonesClient(run.settings), async (client) => {
     const zones: Raw[] = [];
-    for await (const zone of client.listAsync({ project }, BY_PAGE)) zones.push(zone as Raw);
+    for await (const zone of client.listAsync({ project }, byPage())) zones.push(zone as Raw);
     // Only a whole list may be counted.
     for (const zone of zones) addZone(into, zone);
   });
@@ -58,7 +59,7 @@ export function listMachineTypes(
   const filter = names.map((name) => `(name = ${JSON.stringify(name)})`).join(' OR ');
   return list(run, 'machine types', project, machineTypesClient(run.settings), async (client) => {
     const pages = [];
-    for await (const page of client.aggregatedListAsync({ project, filter, returnPartialSuccess: true }, BY_PAGE))
+    for await (const page of client.aggregatedListAsync({ project, filter, returnPartialSuccess: true }, byPage()))
       pages.push(page);
     for (const [scope, { machineTypes, warning }] of pages) {
       if (warning?.code === 'NO_RESULTS_ON_PAGE') addMachineTypeZone(into, lastSegment(scope));
@@ -69,7 +70,7 @@ export function listMachineTypes(
 
 export function listInstanceGroups(run: Run, project: string, into: GroupSizes): Promise<BlindSpot | undefined> {
   return list(run, 'instance groups', project, instanceGroupsClient(run.settings), async (client) => {
-    for await (const [, scoped] of client.aggregatedListAsync({ project, returnPartialSuccess: true }, BY_PAGE)) {
+    for await (const [, scoped] of client.aggregatedListAsync({ project, returnPartialSuccess: true }, byPage())) {
       for (const group of scoped.instanceGroupManagers ?? []) addGroup(into, group as Raw);
     }
   });
