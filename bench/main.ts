@@ -1,8 +1,14 @@
-// `npm run bench [small] [large] [huge] [state] [start]`. Terraform comes from .ci/tools.
+// `npm run bench [small] [large] [huge] [limits] [state] [start]`. Terraform comes from .ci/tools.
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { cli, ROOT } from '../test/support/processes.ts';
 import { type Measured, serve, timed } from './measure.ts';
+
+/** Projects of ten clusters, and the GiB of memory that the docs advise for them. */
+const LIMITS = [
+  [500, 1],
+  [2000, 4],
+];
 
 const wanted = process.argv.slice(2);
 const isWanted = (part: string): boolean => wanted.length === 0 || wanted.includes(part);
@@ -56,6 +62,14 @@ if (isWanted('large') || isWanted('huge')) {
     );
     tenfold.stop();
   }
+}
+
+for (const [projects, memory] of isWanted('limits') ? LIMITS : []) {
+  const fleet = await serve({ projects, clustersEach: 10 }, memory);
+  const measured = await fleet.warm(1, { scheduled: true });
+  const work = `${(projects * 10).toLocaleString('en')} clusters, warm, scheduled, with ${memory}Gi`;
+  row(work, measured, `its first run took ${measured.firstSeconds.toFixed(0)} s`);
+  fleet.stop();
 }
 
 if (isWanted('state')) {

@@ -15,6 +15,12 @@ export interface Measured {
   requests?: number;
 }
 
+interface Warm extends Measured {
+  /** The instance's first run, which loads the clients and reads every state. */
+  firstSeconds: number;
+  lines: string[];
+}
+
 /** As the Terraform module sets it for that many GiB of memory. */
 const heapFor = (memory: number): string => `--max-old-space-size=${512 * memory} --max-semi-space-size=16`;
 const WITH_PEAK = `--import ${pathToFileURL(join(ROOT, 'bench/peak.js')).href}`;
@@ -32,6 +38,13 @@ export async function timed<Result>(rounds: number, work: () => Promise<Result>,
     times.push((performance.now() - start) / 1000);
   }
   return { seconds: median(times), result: result as Result };
+}
+
+/** Terraform and its provider together, at this moment. */
+async function terraformMegabytes(): Promise<number> {
+  const { stdout } = await execute('ps', ['-A', '-o', 'rss=,comm=']);
+  const kilobytes = stdout.split('\n').map((line) => (line.includes('terraform') ? Number.parseInt(line, 10) : 0));
+  return Math.round(kilobytes.reduce((sum, each) => sum + each) / 1024);
 }
 
 export async function serve(size: Size, memory = 1) {
@@ -73,20 +86,20 @@ export async function serve(size: Size, memory = 1) {
     },
 
     /** `changed` has every state written anew before each run. `scheduled` also stores and alerts. */
-    async warm(rounds: number, { changed = false, scheduled = false } = {}): Promise<Measured & { lines: string[] }> {
+    async warm(rounds: number, { changed = false, scheduled = false } = {}): Promise<Warm> {
       const served = await startFunction(scheduled ? 'scheduledAudit' : 'onDemandAudit', {
         ...env,
         ...(scheduled && { GKE_PARITY_STORE: 'gs://parity' }),
       });
       const audit = async (): Promise<string> => (await fetch(served.url, { method: 'POST' })).text();
-      await audit();
+      const { seconds: firstSeconds } = await timed(1, audit);
       const { seconds, result } = await timed(rounds, audit, () => requests(changed ? 'touch' : 'requests'));
       verify(result);
       served.child.kill('SIGUSR2');
       while (!served.logs().at(-1)?.peakMegabytes) await sleep(20);
       served.stop();
       const lines = await requests();
-      return { seconds, megabytes: served.logs().at(-1).peakMegabytes, requests: lines.length, lines };
+      return { seconds, firstSeconds, megabytes: served.logs().at(-1).peakMegabytes, requests: lines.length, lines };
     },
 
     async floor(lines: string[]): Promise<Measured> {
@@ -104,9 +117,15 @@ export async function serve(size: Size, memory = 1) {
       const workspace = new Workspace(standIn);
       await workspace.configure('');
       workspace.state = { ...states[0], resources };
+      let megabytes = 0;
+      const watching = setInterval(async () => {
+        const now = await terraformMegabytes();
+        megabytes = Math.max(megabytes, now);
+      }, 1000);
       const { seconds, result } = await timed(rounds, () => workspace.run('plan', '-refresh-only'), requests);
+      clearInterval(watching);
       assert.match(result, /disk_size_gb += 100 -> 50/);
-      return { seconds, requests: (await requests()).length };
+      return { seconds, megabytes, requests: (await requests()).length };
     },
   };
 }

@@ -57,12 +57,21 @@ function failure(error: unknown): Answer {
   return answer(500, isExplained ? error.message : 'The run failed. Its log has the details.');
 }
 
+/**
+ * The framework runs a request in a domain, which tracks every promise and takes a tenth of a large audit's time. Outside
+ * it, a stray error is still answered with 500, and the instance is then replaced.
+ */
+function leaveDomain(): void {
+  (process as { domain?: { exit(): void } }).domain?.exit();
+}
+
 export function serve(handle: (request: Request, run: Run) => Promise<Answer>): HttpFunction {
   const start = async (request: Request): Promise<Answer> => {
     settings ??= readSettings();
     return handle(request, startRun(settings, structuredLog));
   };
   return async (request, response) => {
+    leaveDomain();
     const { status, type, body, headers } = await start(request).catch(failure);
     response.status(status).set({
       'Content-Type': `${type}; charset=utf-8`,

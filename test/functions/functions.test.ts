@@ -55,6 +55,15 @@ describe('scheduledAudit', () => {
     expect((await fetch(scheduled.url)).status).toBe(405);
   });
 
+  test('a stray error ends the request with 500, and the instance with it', async () => {
+    const thrower = "process.on('SIGUSR2', () => { throw new Error('stray'); })";
+    const NODE_OPTIONS = `--import data:text/javascript,${encodeURIComponent(thrower)}`;
+    const doomed = await startFunction('scheduledAudit', { ...deploy(standIn), NODE_OPTIONS });
+    standIn.fail(/\/clusters/, () => ({ stall: doomed.child.kill('SIGUSR2') }), 1);
+    expect((await tick(doomed)).status).toBe(500);
+    await vi.waitFor(() => expect(doomed.child.exitCode).toBeGreaterThan(0), 10_000);
+  });
+
   test('killed as it posts, it leaves a lease that turns the next run away', async () => {
     const doomed = await startFunction('scheduledAudit', deploy(standIn));
     standIn.clusters = [withConfig(WEB, { spot: true }), cluster(DB)];

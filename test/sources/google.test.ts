@@ -139,7 +139,8 @@ describe('Compute', () => {
     await reportOf({ matrix: 'projects: [acme, acme-db]', env: standIn.env });
     const pages = standIn.requests.filter(({ path }) => path.startsWith('/compute/'));
     expect(pages.length).toBeGreaterThan(6);
-    for (const { path, headers } of pages) expect(headers['x-goog-request-params']).toBe(`project=${path.split('/')[4]}`);
+    for (const { path, headers } of pages)
+      expect(headers['x-goog-request-params']).toBe(`project=${path.split('/')[4]}`);
   });
 
   test('may be denied, which blinds only the rules that need it', async () => {
