@@ -25,7 +25,9 @@ const { metafile } = await build({
   metafile: true,
   plugins: [onDemandOutside],
   // The CommonJS libraries ask for Node's own modules with `require`.
-  banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+  banner: {
+    js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
+  },
 });
 
 const folders = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);

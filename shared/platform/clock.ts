@@ -19,6 +19,18 @@ export function clockFrom(start: number): Clock {
   return { now: () => Date.now() + offset, sleep };
 }
 
+/** Waits for the work, but no longer than this. The work goes on either way. */
+export function settlesWithin(work: Promise<unknown>, milliseconds: number): Promise<boolean> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, milliseconds, false);
+    const settled = (): void => {
+      clearTimeout(timer);
+      resolve(true);
+    };
+    work.then(settled, settled);
+  });
+}
+
 export function isoTime(time: number): string {
   return new Date(time).toISOString();
 }

@@ -47,7 +47,7 @@ function hasReason(error: unknown, reasons: string[]): boolean {
 
 function googleSays(error: unknown): string {
   const message = rawText(dig(bodyOf(error), ['message'])).trim();
-  return message && !message.startsWith('<') ? ` Google says: ${clipped(message, 300)}` : '';
+  return /^[^<{]/.test(message) ? ` Google says: ${clipped(message, 300)}` : '';
 }
 
 export function isTimeout(error: unknown): boolean {
@@ -66,7 +66,7 @@ export function isRateLimit(error: unknown): boolean {
 function lacksCredentials(error: unknown): boolean {
   const words =
     /default credentials|GOOGLE_APPLICATION_CREDENTIALS|invalid_grant|invalid_rapt|does not exist, or it is not a file/;
-  return statusOf(error) === 401 || words.test(messageOf(error));
+  return statusOf(error) === 401 || words.test(rawText(dig(bodyOf(error), ['message'])) || messageOf(error));
 }
 
 export function isPassing(error: unknown): boolean {
@@ -111,7 +111,7 @@ export function causeOf(error: unknown, access: Access): Cause {
   const { service } = access;
   if (error instanceof DeadlinePassed) {
     const advice = 'If it lasts, raise GKE_PARITY_DEADLINE or split the matrix.';
-    return { code: 'deadline', reason: `The run's deadline passed before ${service} answered.`, advice };
+    return { code: 'deadline', reason: `The run had no more time to wait for ${service}.`, advice };
   }
   const later = 'Try again. If it lasts, check https://status.cloud.google.com and the network.';
   if (isTimeout(error)) return { code: 'timeout', reason: `${service} did not answer in time.`, advice: later };

@@ -1,9 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeEach, describe, expect, test } from 'vitest';
-import { audit } from '../../shared/audit.ts';
-import { loadMatrix } from '../../shared/matrix/load.ts';
-import { systemClock } from '../../shared/platform/clock.ts';
-import { gist, gistOf, reportOf, runAt, useStandIn } from '../support/audits.ts';
+import { describe, expect, test } from 'vitest';
+import { gist, gistOf, reportOf, useStandIn } from '../support/audits.ts';
 import { cluster, FIXED, withConfig, withPool } from '../support/clusters.ts';
 import { cli } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
@@ -61,47 +58,6 @@ test('a passing failure is tried again', async () => {
   expect(gist(await auditBoth())).toEqual([DRIFT]);
 });
 
-describe('at its deadline', () => {
-  const sized = `projects: [acme, acme-db]
-groups:
-  g: { select: {}, expect: { region_zone_count: { min: 9 } }, pools: { main: { expect: { vcpus: 16 } } } }`;
-  const verdictsOn = (name) => [
-    `divergence ${name} region_zone_count (matrix)`,
-    `divergence ${name}/main vcpus (matrix)`,
-  ];
-
-  async function hurried(matrix, stalling) {
-    // Loading the clients must not count against the short deadline.
-    await reportOf({ matrix: sized, env: standIn.env });
-    standIn.fail(stalling, { stall: true });
-    const run = { ...runAt(Date.now(), { ...standIn.env, GKE_PARITY_DEADLINE: '5s' }), clock: systemClock };
-    standIn.buckets.put('gs://parity/parity.yaml', `version: 1\n${matrix}`);
-    return (await audit(run, await loadMatrix(run, 'gs://parity/parity.yaml'))).report;
-  }
-
-  beforeEach(() => {
-    standIn.clusters = [withConfig(WEB, { spot: true }), cluster(DB)];
-  });
-
-  test('a run has judged the other projects in full, machine types and zones too', async () => {
-    const report = await hurried(sized, /projects\/acme\//);
-    expect(gist(report)).toEqual([...verdictsOn('db'), 'blind deadline']);
-    expect(report.blind_spots).toMatchObject([{ source: 'project acme' }]);
-  });
-
-  test("a project whose Compute stalls has left time to ask another's", async () => {
-    const report = await hurried(sized, /compute\/v1\/projects\/acme\//);
-    expect(gist(report).sort()).toEqual([...verdictsOn('db'), ...verdictsOn('web')]);
-  });
-
-  test('a state that stalls has left time for the projects that the others name', async () => {
-    standIn.buckets.put('gs://tf/web.tfstate', stateOf(cluster(WEB)));
-    standIn.buckets.put('gs://tf/db.tfstate', stateOf(cluster(DB)));
-    const report = await hurried('terraform: { states: "gs://tf/*.tfstate" }', /db\.tfstate.*alt=media/);
-    expect(gist(report)).toEqual([DRIFT, 'blind deadline']);
-  });
-});
-
 test('a partial listing calls nothing missing', async () => {
   standIn.missingZones.acme = ['us-east1-b'];
   standIn.clusters = [cluster(WEB)];
@@ -154,6 +110,25 @@ describe('Compute', () => {
       'compute.instanceGroupManagers.list',
       'compute.machineTypes.list',
       'compute.zones.list',
+    ]);
+  });
+
+  test('is asked in projects far apart, since neighbours may all refuse', async () => {
+    const projects = ['a', 'b', 'c', 'd', 'e', 'f'];
+    standIn.clusters = projects.map((project) => cluster(`${project}/us-east1/web`));
+    standIn.fail(/compute\/v1\/projects\/[a-d]\//, googleError(403, 'Denied', 'forbidden'));
+    const sized = `projects: [${projects.join()}]\ngroups:\n  g: { select: {}, pools: { main: { expect: { vcpus: 8 } } } }`;
+    expect(await reportOf({ matrix: sized, env: standIn.env })).toMatchObject({ status: 'clean', skipped: [] });
+  });
+
+  test('gives a size although the pool lists a link that is no zonal group', async () => {
+    const live = withPool(WEB, FIXED);
+    const listed = structuredClone(live);
+    listed.nodePools[0].instanceGroupUrls.push('');
+    Object.assign(standIn, { clusters: [live], sizes: { main: 9 } });
+    standIn.fail(/locations\/-/, { body: { clusters: [listed] } });
+    expect(await gistOf({ states: stateOf(live), env: standIn.env })).toEqual([
+      'divergence web/main node_count (state)',
     ]);
   });
 

@@ -53,9 +53,6 @@ const gkeClient = perSettings(async (settings) => {
 export async function getFromGke(run: Run, path: string): Promise<string> {
   const gke = await gkeClient(run.settings);
   const url = `${run.settings.endpoints.container?.origin ?? `https://${gke.apiEndpoint}`}/v1/${path}`;
-  return (
-    await call(run, 'container', (signal) =>
-      gke.auth.request<string>({ url, signal, responseType: 'text', retry: false }),
-    )
-  ).data;
+  const options = { url, headers: { accept: 'application/json' }, responseType: 'text', retry: false } as const;
+  return (await call(run, 'container', (signal) => gke.auth.request<string>({ ...options, signal }))).data;
 }

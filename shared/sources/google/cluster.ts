@@ -20,7 +20,9 @@ const clusterValues = apiReader(CATALOGUE.cluster.fields);
 const movedValues = apiReader(CATALOGUE.cluster.fields.filter(({ key }) => MOVED_BLOCKS.includes(key)));
 
 function groupsOf({ instanceGroupUrls }: Raw): string[] {
-  return Array.isArray(instanceGroupUrls) ? instanceGroupUrls.map(rawText) : [];
+  return Array.isArray(instanceGroupUrls)
+    ? instanceGroupUrls.map(rawText).filter((link) => link.includes('/zones/'))
+    : [];
 }
 
 function poolOf(raw: Raw, cluster: ClusterRef, autopilot: boolean): Pool {

@@ -1,29 +1,34 @@
 // Zones and machine types are the same in nearly every project, so a few projects answer for all.
-import type { BlindSpot } from '../../fleet/blind-spot.ts';
 import { rawText } from '../../fleet/catalogue/raw.ts';
 import { findMachine } from '../../fleet/machines.ts';
 import type { Cluster, Compute } from '../../fleet/model.ts';
 import { clusterZones } from '../../fleet/zones.ts';
-import { type Run, withShare } from '../../platform/run.ts';
+import { settlesWithin } from '../../platform/clock.ts';
+import { type Run, timeLeft } from '../../platform/run.ts';
 import { listMachineTypes, listZones } from './compute.ts';
 import { noCompute } from './compute-data.ts';
 import type { Listing } from './gke.ts';
+import { type Failure, Inquiry, type Question } from './inquiry.ts';
 
-const MOST_PROJECTS_ASKED = 4;
+/** The share of the time for which the others wait on a slow project. */
+const PATIENCE = 1 / 8;
 
-type Failure = BlindSpot | undefined;
+/** The machine types that one query named, and the zones that it covered. */
+interface Coverage {
+  names: string[];
+  zones: string[];
+}
 
-/** Asks the projects that still lack something, one after another. Returns the failures if something is still lacking. */
-async function askUntilKnown(
-  listings: Listing[],
-  lacks: (cluster: Cluster) => boolean,
-  ask: (project: string) => Promise<Failure>,
-): Promise<Failure[]> {
-  const failures: Failure[] = [];
-  for (const { project, clusters } of listings) {
-    if (failures.length < MOST_PROJECTS_ASKED && clusters.some(lacks)) failures.push(await ask(project));
-  }
-  return listings.some(({ clusters }) => clusters.some(lacks)) ? failures : [];
+interface Found {
+  compute: Compute;
+  coverages: Coverage[];
+}
+
+function aboutZones(run: Run, { compute }: Found): Question {
+  return {
+    lacks: (cluster) => !clusterZones(cluster).some((zone) => zone in compute.zones),
+    ask: (project) => listZones(run, project, compute),
+  };
 }
 
 function typesOf({ pools }: Cluster): string[] {
@@ -32,47 +37,53 @@ function typesOf({ pools }: Cluster): string[] {
   );
 }
 
-export class Lookups {
-  readonly compute: Compute = noCompute();
-  readonly #runForOne: () => Run;
-  readonly #declaredTypes?: string[];
-  readonly #zonesAsked = new Map<string, Promise<Failure>>();
+function aboutTypes(run: Run, { compute, coverages }: Found, listings: Listing[], declared: string[]): Question {
+  const isUnknown = (name: string): boolean => !findMachine(name, compute);
+  const inUse = listings.flatMap(({ clusters }) => clusters.flatMap(typesOf));
+  const names = [...new Set([...inUse, ...declared])].filter((name) => !findMachine(name, noCompute())).sort();
+  const isAnswered = (): boolean => coverages.some(({ zones }) => zones.length > 0);
+  return {
+    wording: names.join(),
+    lacks: (cluster) => typesOf(cluster).some(isUnknown) || (!isAnswered() && declared.some(isUnknown)),
+    ask(project) {
+      const zones: string[] = [];
+      coverages.push({ names, zones });
+      return listMachineTypes(run, project, names, { ...compute, machineTypeZones: zones });
+    },
+  };
+}
 
-  /** Begins with the first project's zones, which need no listing. Without `declaredTypes`, looks up no machine type. */
-  constructor(run: Run, [first, second]: string[], declaredTypes?: string[]) {
-    // A project that stalls must leave time to ask the next.
-    this.#runForOne = () => (second ? withShare(run, 0.5) : run);
-    this.#declaredTypes = declaredTypes;
-    if (first) void this.#askZones(first);
-  }
+/** A copy, which no late answer can change. A zone counts only where a query for every type covered it. */
+function settled({ compute, coverages }: Found): Compute {
+  const types = coverages.flatMap(({ names }) => names).filter((name) => findMachine(name, compute));
+  const whole = coverages.filter(({ names }) => types.every((type) => names.includes(type)));
+  return { ...structuredClone(compute), machineTypeZones: [...new Set(whole.flatMap(({ zones }) => zones))] };
+}
 
-  #askZones(project: string): Promise<Failure> {
-    const asked = this.#zonesAsked.get(project) ?? listZones(this.#runForOne(), project, this.compute);
-    this.#zonesAsked.set(project, asked);
-    return asked;
-  }
+/** Without `declaredTypes`, no machine type is looked up. */
+export async function lookUp(
+  run: Run,
+  pending: Map<string, Promise<Listing>>,
+  declaredTypes?: string[],
+): Promise<{ compute: Compute; failures: Failure[] }> {
+  const found: Found = { compute: noCompute(), coverages: [] };
+  const patience = timeLeft(run) * PATIENCE;
+  const [zones, types] = [new Inquiry(patience), new Inquiry(patience)];
+  const [first] = pending.keys();
+  if (first) zones.askOne(first, aboutZones(run, found));
 
-  /** Looks up what these clusters still lack, and returns the failures that leave something lacking. */
-  async complete(listings: Listing[]): Promise<Failure[]> {
-    return (await Promise.all([this.#zones(listings), this.#machineTypes(listings)])).flat();
-  }
-
-  async #zones(listings: Listing[]): Promise<Failure[]> {
-    await Promise.all(this.#zonesAsked.values());
-    const lacks = (cluster: Cluster): boolean => !clusterZones(cluster).some((zone) => zone in this.compute.zones);
-    return askUntilKnown(listings, lacks, (project) => this.#askZones(project));
-  }
-
-  async #machineTypes(listings: Listing[]): Promise<Failure[]> {
-    const { compute } = this;
-    const declared = this.#declaredTypes;
-    if (!declared) return [];
-    const isUnknown = (name: string): boolean => !findMachine(name, compute);
-    const names = [...new Set([...listings.flatMap(({ clusters }) => clusters.flatMap(typesOf)), ...declared])].sort();
-    const lacks = (cluster: Cluster): boolean =>
-      typesOf(cluster).some(isUnknown) || (compute.machineTypeZones.length === 0 && declared.some(isUnknown));
-    return askUntilKnown(listings, lacks, (project) =>
-      listMachineTypes(this.#runForOne(), project, names.filter(isUnknown), compute),
-    );
-  }
+  const answered: Listing[] = [];
+  const all = Promise.all([...pending.values()].map(async (listing, at) => (answered[at] = await listing)));
+  const round = <Outcome>(ask: (inquiry: Inquiry, listings: Listing[], question: Question) => Promise<Outcome[]>) => {
+    const listings = answered.filter(Boolean);
+    return Promise.all([
+      ask(zones, listings, aboutZones(run, found)),
+      declaredTypes ? ask(types, listings, aboutTypes(run, found, listings, declaredTypes)) : [],
+    ]);
+  };
+  // One query after the last listing serves them all. But those that are there do not wait long for the others.
+  while (!(await settlesWithin(all, patience))) await round((inquiry, ...asked) => inquiry.askAround(...asked));
+  await all;
+  const failures = await round((inquiry, ...asked) => inquiry.conclude(...asked));
+  return { compute: settled(found), failures: failures.flat() };
 }
