@@ -40,9 +40,9 @@ function comparable({ path }: Attribute, a: Vote, b: Vote): [Value | undefined, 
 }
 
 export function agree(attribute: Attribute, a: Vote, b: Vote): boolean {
-  return (
-    a.value === b.value || alike(attribute, ...comparable(attribute, a, b), betweenOwners(a.peer.place, b.peer.place))
-  );
+  if (a.value === b.value) return true;
+  const [left, right] = comparable(attribute, a, b);
+  return alike(attribute, left, right, betweenOwners(a.peer.place, b.peer.place));
 }
 
 export function keysBetween(attribute: Attribute, a: Vote, b: Vote): string[] | undefined {

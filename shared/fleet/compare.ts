@@ -111,14 +111,16 @@ function sameBlocks(field: Field, a: Values[], b: Values[], how: Lenience): bool
   return onlyLeft.every(added) && onlyRight.every((item) => !how.recorded && added(item));
 }
 
+function identicalLists(a: Value[], b: Maybe): boolean {
+  return Array.isArray(b) && a.length === b.length && a.every((item, at) => identical(item, b[at]));
+}
+
 /** Equal to the letter. Readers sort lists and maps, so this settles nearly every comparison, and cheaply. */
 function identical(a: Maybe, b: Maybe): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object') return false;
-  if (Array.isArray(a) || Array.isArray(b))
-    return (
-      Array.isArray(a) && Array.isArray(b) && a.length === b.length && a.every((item, at) => identical(item, b[at]))
-    );
+  if (Array.isArray(a)) return identicalLists(a, b);
+  if (Array.isArray(b)) return false;
   for (const key in a) if (!identical(a[key], b[key])) return false;
   for (const key in b) if (!(key in a)) return false;
   return true;

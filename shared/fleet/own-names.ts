@@ -50,9 +50,11 @@ const templates = new WeakMap<Owner, Map<string, string[]>>();
 
 /** The text as `to` would have it. One cluster's texts are the standard for thousands, so their templates are kept. */
 export function renamed(text: string, from: Owner, to: Owner): string {
-  const known = templates.get(from) ?? new Map<string, string[]>();
-  const parts = known.get(text) ?? anonymous(text, from).split(/(<\w+>)/);
-  templates.set(from, known.set(text, parts));
+  let parts = templates.get(from)?.get(text);
+  if (!parts) {
+    parts = anonymous(text, from).split(/(<\w+>)/);
+    templates.set(from, (templates.get(from) ?? new Map<string, string[]>()).set(text, parts));
+  }
   return parts.reduce((written, part) => written + (NAME_FOR.get(part)?.(to) ?? part), '');
 }
 

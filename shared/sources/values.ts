@@ -20,16 +20,21 @@ function textOf(raw: unknown): string {
   return typeof raw === 'object' || raw === undefined ? '' : `${raw as string}`;
 }
 
+/** Most lists come in order already, and V8's sort is costly to start. */
+function sorted(texts: string[]): string[] {
+  return texts.some((text, at) => at > 0 && text < (texts[at - 1] ?? '')) ? texts.sort() : texts;
+}
+
 function listOf(field: Field, raw: unknown, owner: Owner): string[] {
   const items = Array.isArray(raw) ? raw.map(textOf) : [];
   if (field.hiddenExcept) return items.map((item) => hide(item, owner));
-  return (field.type === 'scopes' ? [...new Set(items.map(fullScope))] : items).map(interned).sort();
+  return sorted((field.type === 'scopes' ? [...new Set(items.map(fullScope))] : items).map(interned));
 }
 
 function mapOf({ hiddenExcept }: Field, raw: unknown, owner: Owner): Values {
   const map: Values = {};
   if (!isRecord(raw)) return map;
-  for (const key of Object.keys(raw).sort())
+  for (const key of sorted(Object.keys(raw)))
     map[key] = hiddenExcept?.includes(key) === false ? hide(textOf(raw[key]), owner) : interned(textOf(raw[key]));
   return map;
 }

@@ -41,6 +41,8 @@ test.each([
   ['unavailable', { reset: true }, 4, 'Try again'],
   ['unreadable', { body: '<html>Sign in to the proxy</html>' }, 1, 'proxy'],
   ['timeout', { stall: true }, 2, 'Try again'],
+  ['timeout', { stall: true, after: '{"clusters":[' }, 2, 'Try again'],
+  ['unavailable', { reset: true, after: '{"clusters":[' }, 4, 'Try again'],
 ])('a project that is %s is a blind spot, and the rest is audited (%#)', async (code, fault, calls, advice) => {
   standIn.fail(DB_CLUSTERS, fault);
   const report = await auditBoth(fault.stall && { GKE_PARITY_TIMEOUT: '2s' });

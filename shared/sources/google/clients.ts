@@ -1,3 +1,4 @@
+import type { Readable } from 'node:stream';
 import type * as Gax from 'google-gax';
 import { perSettings } from '../../platform/per-settings.ts';
 import type { Run } from '../../platform/run.ts';
@@ -50,9 +51,20 @@ const gkeClient = perSettings(async (settings) => {
  * A GET through the GKE client's own transport. Its typed methods drop the fields and enum values that are newer than
  * the client, which would read as settings switched off, and take several times as long.
  */
-export async function getFromGke(run: Run, path: string): Promise<string> {
+export async function getFromGke(run: Run, path: string): Promise<Buffer[]> {
   const gke = await gkeClient(run.settings);
   const url = `${run.settings.endpoints.container?.origin ?? `https://${gke.apiEndpoint}`}/v1/${path}`;
-  const options = { url, headers: { accept: 'application/json' }, responseType: 'text', retry: false } as const;
-  return (await call(run, 'container', (signal) => gke.auth.request<string>({ ...options, signal }))).data;
+  const headers = { accept: 'application/json' };
+  return call(run, 'container', async (signal) => {
+    // `call` does the timing and the retries.
+    const answer = await gke.auth.request<Readable>({
+      url,
+      headers,
+      signal,
+      responseType: 'stream',
+      retry: false,
+      timeout: 0,
+    });
+    return answer.data.toArray();
+  });
 }

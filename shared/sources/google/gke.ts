@@ -5,7 +5,7 @@ import { type Cluster, isRecord } from '../../fleet/model.ts';
 import { listed } from '../../fleet/wording.ts';
 import { type Access, causeOf } from '../../platform/failure.ts';
 import type { Run } from '../../platform/run.ts';
-import { parseJson } from '../../platform/text.ts';
+import { decode, parseJson } from '../../platform/text.ts';
 import { getFromGke } from './clients.ts';
 import { clusterOf } from './cluster.ts';
 
@@ -42,8 +42,9 @@ function access(project: string): Access {
 /** Every cluster of a project with its pools, in one call. */
 export async function listClusters(run: Run, askedFor: string): Promise<Listing> {
   try {
-    // Parsed here and not by the client, whose long-lived promises would keep every parsed answer until a full collection.
-    const answer = parseJson(await getFromGke(run, `projects/${askedFor}/locations/-/clusters?prettyPrint=false`));
+    const chunks = await getFromGke(run, `projects/${askedFor}/locations/-/clusters?prettyPrint=false`);
+    // Taken and parsed here: whatever the call's long-lived promises hold stays until a full garbage collection.
+    const answer = parseJson(decode(Buffer.concat(chunks.splice(0))));
     // A proxy's page with status 200 must not pass for a project without clusters.
     if (!isRecord(answer))
       throw new Unreadable('unreadable', 'The answer is not a list of clusters.', 'Check the endpoint and any proxy.');

@@ -48,7 +48,8 @@ export class StandIn {
 
   /**
    * Makes matching requests go wrong, `times` times. A fault is an answer (`status`, `body`, `headers`), `stall`, or
-   * `reset`; with `applied` the request is carried out first. A function may decide on one for each request.
+   * `reset`; with `applied` the request is carried out first, and with `after` that much of an answer is sent first.
+   * A function may decide on one for each request.
    */
   fail(pattern, fault, times = Infinity) {
     this.faults.push({ pattern, fault, times });
@@ -96,6 +97,7 @@ export class StandIn {
     if (this.latency && !isMetadata) await sleep(this.latency);
     const fault = await this.#faultFor(request);
     const usual = !fault || fault.applied ? this.#answer(request) : undefined;
+    if (fault?.after) await new Promise((resolve) => response.write(fault.after, resolve));
     if (fault?.stall) return;
     if (fault?.reset) return void incoming.socket.destroy();
     const { status = 200, headers, body = {} } = fault ?? usual;
