@@ -1,8 +1,8 @@
 import { acknowledge } from '../shared/app/ack.ts';
-import { NO_MATRIX } from '../shared/matrix/load.ts';
-import { counted, inert } from '../shared/model/text.ts';
-import { timeText } from '../shared/model/time-text.ts';
-import { UsageError } from '../shared/runtime/errors.ts';
+import { UsageError } from '../shared/base/errors.ts';
+import { counted, inert } from '../shared/base/text.ts';
+import { timeText } from '../shared/base/time-text.ts';
+import { NO_MATRIX } from '../shared/sources/matrix-file.ts';
 import { openStore } from '../shared/store/store.ts';
 import { EXIT } from './exit.ts';
 import { matrixFor, runFor } from './options.ts';

@@ -1,7 +1,7 @@
 import { defaultChannel } from '../shared/alerts/routes.ts';
 import { slack } from '../shared/alerts/slack.ts';
-import type { Audit } from '../shared/app/audit.ts';
 import { type Auditor, auditorFor, withNarrowingChecked } from '../shared/app/auditor.ts';
+import type { Audit } from '../shared/app/audit.ts';
 import {
   announceBrokenMatrix,
   auditAndNotify,
@@ -9,6 +9,9 @@ import {
   dryRun,
   type NotifyOutcome,
 } from '../shared/app/notify.ts';
+import { RunError, UsageError } from '../shared/base/errors.ts';
+import { OverLimit } from '../shared/io/audit-size.ts';
+import type { Run } from '../shared/io/run.ts';
 import { hasRules } from '../shared/matrix/needs.ts';
 import { MatrixError } from '../shared/matrix/parse.ts';
 import type { Severity } from '../shared/model/fleet.ts';
@@ -16,9 +19,6 @@ import { narrowed } from '../shared/report/narrow.ts';
 import { type Format, render } from '../shared/report/render.ts';
 import { failsOn, verdict } from '../shared/report/report.ts';
 import type { Narrowing } from '../shared/report/selection.ts';
-import { OverLimit } from '../shared/runtime/audit-size.ts';
-import { RunError, UsageError } from '../shared/runtime/errors.ts';
-import type { Run } from '../shared/runtime/run.ts';
 import { openStore, type Store } from '../shared/store/store.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, formatFor, matrixFor, runFor, sourcesFor } from './options.ts';

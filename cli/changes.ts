@@ -1,12 +1,12 @@
 import { type ChangeQuery, changesBetween, changesInStore } from '../shared/app/changes.ts';
-import { NO_MATRIX } from '../shared/matrix/load.ts';
+import { UsageError } from '../shared/base/errors.ts';
 import type { ChangeLog } from '../shared/model/change.ts';
 import { renderChanges } from '../shared/report/changes.ts';
-import { UsageError } from '../shared/runtime/errors.ts';
+import { NO_MATRIX } from '../shared/sources/matrix-file.ts';
 import { openStore } from '../shared/store/store.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, matrixFor, runFor } from './options.ts';
-import { type TableOptions, tableFormat } from './table-format.ts';
+import { tableFormat, type TableOptions } from './table-format.ts';
 import { emit, note } from './terminal.ts';
 
 interface ChangesOptions extends FleetOptions, ChangeQuery, TableOptions {

@@ -1,6 +1,6 @@
 import picocolors from 'picocolors';
 import { type Checkup, examine } from '../shared/app/doctor.ts';
-import { counted, inert } from '../shared/model/text.ts';
+import { counted, inert } from '../shared/base/text.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, matrixFor, runFor, sourcesFor } from './options.ts';
 import { emit, wantsColour } from './terminal.ts';

@@ -1,8 +1,8 @@
 import { auditorFor } from '../shared/app/auditor.ts';
 import { explain } from '../shared/app/explain.ts';
 import { auditReadOnly } from '../shared/app/notify.ts';
+import { UsageError } from '../shared/base/errors.ts';
 import { renderExplanation } from '../shared/report/explanation.ts';
-import { UsageError } from '../shared/runtime/errors.ts';
 import { openStore } from '../shared/store/store.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, formatFor, matrixFor, runFor, sourcesFor } from './options.ts';

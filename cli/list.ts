@@ -1,13 +1,13 @@
 import { readFleet } from '../shared/app/audit.ts';
-import { HEADROOM_DATASETS } from '../shared/engine/headroom-gaps.ts';
-import { counted, inert, listed } from '../shared/model/text.ts';
+import { UsageError } from '../shared/base/errors.ts';
+import { counted, inert, listed } from '../shared/base/text.ts';
+import { HEADROOM_DATASETS } from '../shared/parity/headroom-gaps.ts';
 import { inventoryOf, inventoryQuery, renderInventory } from '../shared/report/inventory.ts';
 import { blindSpotText } from '../shared/report/text.ts';
-import { UsageError } from '../shared/runtime/errors.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, matrixFor, runFor, sourcesFor } from './options.ts';
+import { tableFormat, type TableOptions } from './table-format.ts';
 import { aside, emit, note, wantsColour } from './terminal.ts';
-import { type TableOptions, tableFormat } from './table-format.ts';
 
 interface ListOptions extends FleetOptions, TableOptions {
   where?: string[];

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import module from 'node:module';
 import { CommanderError } from 'commander';
-import { RunError, UsageError } from '../shared/runtime/errors.ts';
+import { RunError, UsageError } from '../shared/base/errors.ts';
 import { EXIT, exitEarly } from './exit.ts';
 
 function explain(error: unknown): number {

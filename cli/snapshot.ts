@@ -1,7 +1,7 @@
 import { readFleet, wantedFor } from '../shared/app/audit.ts';
-import { counted } from '../shared/model/text.ts';
+import { isoTime } from '../shared/base/clock.ts';
+import { counted } from '../shared/base/text.ts';
 import { blindSpotText } from '../shared/report/text.ts';
-import { isoTime } from '../shared/runtime/clock.ts';
 import { usualDatasets } from '../shared/sources/google/datasets.ts';
 import { snapshotText } from '../shared/sources/snapshot-file.ts';
 import { EXIT } from './exit.ts';

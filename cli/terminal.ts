@@ -1,8 +1,8 @@
 import { fstatSync, writeFileSync } from 'node:fs';
 import { stat, writeFile } from 'node:fs/promises';
-import { inert } from '../shared/model/text.ts';
-import { messageOf, RunError, UsageError } from '../shared/runtime/errors.ts';
-import type { Run } from '../shared/runtime/run.ts';
+import { messageOf, RunError, UsageError } from '../shared/base/errors.ts';
+import { inert } from '../shared/base/text.ts';
+import type { Run } from '../shared/io/run.ts';
 
 const CLEAR_LINE = '\r\x1b[K';
 const QUIET_START = 1000;

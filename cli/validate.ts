@@ -1,6 +1,6 @@
 import { loadMatrix } from '../shared/app/matrix.ts';
+import { counted, inert } from '../shared/base/text.ts';
 import { rulesThatNeverFail } from '../shared/checks/rule/never-fails.ts';
-import { counted, inert } from '../shared/model/text.ts';
 import { EXIT } from './exit.ts';
 import { DEFAULT_MATRIX, type FleetOptions, matrixPath, runFor } from './options.ts';
 import { emit } from './terminal.ts';

@@ -2,9 +2,9 @@
 import type { Request } from '@google-cloud/functions-framework';
 import * as z from 'zod';
 import { acknowledge } from '../shared/app/ack.ts';
+import { UsageError } from '../shared/base/errors.ts';
+import type { Run } from '../shared/io/run.ts';
 import { MEDIA_TYPES } from '../shared/report/render.ts';
-import { UsageError } from '../shared/runtime/errors.ts';
-import type { Run } from '../shared/runtime/run.ts';
 import { allowMethods, queryOf } from './query.ts';
 import { type Answer, Refusal, requiredStore } from './serve.ts';
 

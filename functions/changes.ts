@@ -1,10 +1,10 @@
 import type { Request } from '@google-cloud/functions-framework';
 import * as z from 'zod';
 import { changesInStore, NoHistory } from '../shared/app/changes.ts';
+import type { Run } from '../shared/io/run.ts';
 import { renderChanges } from '../shared/report/changes.ts';
 import { renderChangesPage } from '../shared/report/html/changes-page.ts';
 import { MEDIA_TYPES } from '../shared/report/render.ts';
-import type { Run } from '../shared/runtime/run.ts';
 import { acceptedFormat, allowMethods, queryOf } from './query.ts';
 import { type Answer, Refusal, requiredStore } from './serve.ts';
 

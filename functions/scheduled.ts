@@ -4,12 +4,12 @@ import { slack } from '../shared/alerts/slack.ts';
 import { auditorFor, withNarrowingChecked } from '../shared/app/auditor.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { announceBrokenMatrix, auditAndNotify } from '../shared/app/notify.ts';
+import { RunError } from '../shared/base/errors.ts';
+import type { Run } from '../shared/io/run.ts';
 import { MatrixError } from '../shared/matrix/parse.ts';
 import { MEDIA_TYPES, type Presentable, render } from '../shared/report/render.ts';
 import { verdict } from '../shared/report/report.ts';
 import type { Narrowing } from '../shared/report/selection.ts';
-import { RunError } from '../shared/runtime/errors.ts';
-import type { Run } from '../shared/runtime/run.ts';
 import { type Answer, matrixSource, Refusal, requiredStore } from './serve.ts';
 
 /** A function's answer may have 32 MB. This leaves room for indentation and for the report's other parts. */

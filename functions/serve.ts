@@ -1,11 +1,11 @@
 // What both functions do around a request: start the run, send the answer, and turn failures into statuses.
 import type { HttpFunction, Request } from '@google-cloud/functions-framework';
+import { BadQuery, messageOf, RunError, UsageError } from '../shared/base/errors.ts';
+import { structuredLog } from '../shared/io/log.ts';
+import { type Run, startRun } from '../shared/io/run.ts';
+import { readSettings, type Settings } from '../shared/io/settings.ts';
 import { renderErrorPage } from '../shared/report/html/error-page.ts';
 import { MEDIA_TYPES } from '../shared/report/render.ts';
-import { BadQuery, messageOf, RunError, UsageError } from '../shared/runtime/errors.ts';
-import { structuredLog } from '../shared/runtime/log.ts';
-import { type Run, startRun } from '../shared/runtime/run.ts';
-import { readSettings, type Settings } from '../shared/runtime/settings.ts';
 import { Busy } from '../shared/store/lease.ts';
 import { openStore, type Store } from '../shared/store/store.ts';
 

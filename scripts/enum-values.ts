@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { CATALOGUE } from '../shared/attributes/catalogue.ts';
 import type { Level } from '../shared/attributes/types.ts';
-import { dig, isRecord, type Raw } from '../shared/model/json.ts';
+import { dig, isRecord, type Raw } from '../shared/base/json.ts';
 import { apiReader } from '../shared/sources/google/api-values.ts';
 
 interface Definition {

@@ -1,7 +1,7 @@
 // Records in the ledger that someone is working on a finding, which stops its reminders. It does no I/O.
+import { UsageError } from '../base/errors.ts';
+import { clipped, inert, listed } from '../base/text.ts';
 import { stableId } from '../model/ids.ts';
-import { clipped, inert, listed } from '../model/text.ts';
-import { UsageError } from '../runtime/errors.ts';
 import type { Acknowledgement, Ledger, Tracked } from '../store/ledger.ts';
 import { incidentOf } from './routes.ts';
 

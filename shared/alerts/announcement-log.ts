@@ -1,6 +1,6 @@
 // Slack pages nobody. Each newly announced finding is also logged, for Cloud Monitoring to page on.
+import type { Run } from '../io/run.ts';
 import { rank, type Severity } from '../model/fleet.ts';
-import type { Run } from '../runtime/run.ts';
 import type { Ledger } from '../store/ledger.ts';
 import type { IncidentUpdate } from './decide.ts';
 import { labelOf } from './labels.ts';

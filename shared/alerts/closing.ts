@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { findAttribute, read } from '../attributes/catalogue.ts';
 import { shown, shownBlock } from '../attributes/shown.ts';
-import type { Checked } from '../engine/run-checks.ts';
+import type { Checked } from '../audit/run-checks.ts';
 import { isInGroup } from '../matrix/select.ts';
 import type { Matrix, Move } from '../matrix/types.ts';
 import type { BlindSpot, Scope } from '../model/blind-spot.ts';

@@ -1,8 +1,8 @@
 // Decides what to send, by comparing the open findings with what Slack was last given. It does no I/O.
-import { worstFirst } from '../engine/findings.ts';
+import { worstFirst } from '../audit/findings.ts';
+import { groupedBy } from '../base/grouped.ts';
 import type { Matrix } from '../matrix/types.ts';
 import { rank } from '../model/fleet.ts';
-import { groupedBy } from '../model/grouped.ts';
 import { byText } from '../model/ids.ts';
 import type { Closed, Incident, Ledger, Notified, Tracked } from '../store/ledger.ts';
 import { currentAck } from './acknowledge.ts';

@@ -1,12 +1,12 @@
 // Sends each update to Slack and then records it in the ledger. A crash may repeat one message, but never loses one.
-import { listed } from '../model/text.ts';
-import { DAY, isoTime } from '../runtime/clock.ts';
-import type { Run } from '../runtime/run.ts';
+import { DAY, isoTime } from '../base/clock.ts';
+import { listed } from '../base/text.ts';
+import type { Run } from '../io/run.ts';
 import type { LeasedLedger } from '../store/lease.ts';
 import type { Incident } from '../store/ledger.ts';
 import { forgetLogged, logAnnouncements } from './announcement-log.ts';
 import { type IncidentUpdate, MAX_NEW_MESSAGES } from './decide.ts';
-import { type ExpiryNotice, expiryMessage } from './expiring-waivers.ts';
+import { expiryMessage, type ExpiryNotice } from './expiring-waivers.ts';
 import { fixMessage } from './fix-blocks.ts';
 import type { Message, MessageContext } from './message-parts.ts';
 import { incidentMessage, replyMessage, SUPERSEDED } from './messages.ts';

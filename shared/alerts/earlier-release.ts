@@ -1,7 +1,7 @@
 // A release may correct how a value is shown. In the first run after the upgrade, that must not pass for news.
 import { findAttribute } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
-import { mapValues } from '../model/map-values.ts';
+import { mapValues } from '../base/map-values.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Incident, Ledger, Tracked } from '../store/ledger.ts';
 import { digestOf, fingerprintOf } from './fingerprint.ts';

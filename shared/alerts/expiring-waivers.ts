@@ -1,12 +1,12 @@
 // A week's notice before waivers expire: one message for each group, sent once.
-import type { Checked } from '../engine/run-checks.ts';
+import type { Checked } from '../audit/run-checks.ts';
+import { DAY } from '../base/clock.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { counted, listed } from '../base/text.ts';
 import type { Matrix } from '../matrix/types.ts';
 import type { WaivedFinding } from '../model/finding.ts';
 import { rank } from '../model/fleet.ts';
-import { groupedBy } from '../model/grouped.ts';
 import { stableId } from '../model/ids.ts';
-import { counted, listed } from '../model/text.ts';
-import { DAY } from '../runtime/clock.ts';
 import type { Ledger } from '../store/ledger.ts';
 import { context, mrkdwn } from './item-blocks.ts';
 import { labelOf } from './labels.ts';

@@ -1,7 +1,7 @@
 // Hashes that tell whether a finding has changed, and whether an incident's message needs an edit.
-import { sidesOfTie } from '../model/ties.ts';
-import { byText, stableId } from '../model/ids.ts';
 import type { Finding } from '../model/finding.ts';
+import { byText, stableId } from '../model/ids.ts';
+import { sidesOfTie } from '../model/ties.ts';
 import type { Incident, Tracked } from '../store/ledger.ts';
 import { asRollout } from './rollouts.ts';
 

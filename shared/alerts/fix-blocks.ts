@@ -1,7 +1,7 @@
 // The fixes for an incident's findings. They go in its thread, so that the message in the channel stays short.
 import type { KnownBlock } from '@slack/web-api';
+import { counted } from '../base/text.ts';
 import type { Finding } from '../model/finding.ts';
-import { counted } from '../model/text.ts';
 import { heading, placeText } from '../report/finding-text.ts';
 import { fixCaution, fixSteps } from '../report/fix-text.ts';
 import type { Tracked } from '../store/ledger.ts';

@@ -2,15 +2,15 @@
 import type { KnownBlock } from '@slack/web-api';
 import { shortName } from '../attributes/catalogue.ts';
 import { valueText } from '../attributes/value-text.ts';
-import { byPinnedValue, waiverFor, waiverLine } from '../matrix/waiver-text.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { counted, listed } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { Finding } from '../model/finding.ts';
-import { groupedBy } from '../model/grouped.ts';
 import { parseClusterId } from '../model/ids.ts';
-import { counted, listed } from '../model/text.ts';
-import { timeText } from '../model/time-text.ts';
 import { placeText, sides } from '../report/finding-text.ts';
 import { changedByText, type Item } from '../report/items.ts';
 import type { Tracked } from '../store/ledger.ts';
+import { byPinnedValue, waiverFor, waiverLine } from '../waivers/writing.ts';
 import { advice, code, link, literal, plain } from './mrkdwn.ts';
 
 const MAX_WAIVERS = 4;

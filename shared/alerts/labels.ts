@@ -1,8 +1,8 @@
 // The short phrases that alerts share.
-import { counted } from '../model/text.ts';
-import { heading, placeText } from '../report/finding-text.ts';
-import { DAY, HOUR, MINUTE } from '../runtime/clock.ts';
+import { DAY, HOUR, MINUTE } from '../base/clock.ts';
+import { counted } from '../base/text.ts';
 import type { Finding } from '../model/finding.ts';
+import { heading, placeText } from '../report/finding-text.ts';
 
 /** Such as "spot differs in acme/us-east1/web, pool main". */
 export function labelOf(finding: Finding): string {

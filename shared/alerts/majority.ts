@@ -1,10 +1,10 @@
 // When peers disagree, the finding is on the minority. As clusters change sides it moves from the first cluster to a tie,
 // and on to the last cluster. To people that is one disagreement, so the move alone is no news.
 import { valueText } from '../attributes/value-text.ts';
+import { groupedBy } from '../base/grouped.ts';
 import { baseName } from '../gke/generated-names.ts';
-import { groupedBy } from '../model/grouped.ts';
-import { sidesOfTie } from '../model/ties.ts';
 import type { Finding } from '../model/finding.ts';
+import { sidesOfTie } from '../model/ties.ts';
 import type { Incident, Ledger, Tracked } from '../store/ledger.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { labelOf } from './labels.ts';

@@ -1,9 +1,9 @@
 // An incident's message, and the replies in its thread.
 import type { KnownBlock } from '@slack/web-api';
+import { groupedBy } from '../base/grouped.ts';
+import { counted } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { Finding } from '../model/finding.ts';
-import { groupedBy } from '../model/grouped.ts';
-import { counted } from '../model/text.ts';
-import { timeText } from '../model/time-text.ts';
 import { type Item, itemsOf } from '../report/items.ts';
 import type { Closed, Tracked } from '../store/ledger.ts';
 import { incidentId } from './acknowledge.ts';

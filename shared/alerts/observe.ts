@@ -1,13 +1,13 @@
 // Updates the ledger's open and closed findings from one run's report. It does no I/O.
-import type { Checked } from '../engine/run-checks.ts';
+import type { Checked } from '../audit/run-checks.ts';
+import { DAY, isoTime } from '../base/clock.ts';
+import { mapValues } from '../base/map-values.ts';
+import type { OverLimit } from '../io/audit-size.ts';
 import type { Matrix } from '../matrix/types.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind } from '../model/finding.ts';
 import { stableId } from '../model/ids.ts';
-import { mapValues } from '../model/map-values.ts';
 import type { Report } from '../report/report.ts';
-import type { OverLimit } from '../runtime/audit-size.ts';
-import { DAY, isoTime } from '../runtime/clock.ts';
 import type { Ledger, Tracked } from '../store/ledger.ts';
 import { currentAck } from './acknowledge.ts';
 import { closer } from './closing.ts';

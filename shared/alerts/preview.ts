@@ -1,9 +1,9 @@
 // Shows in a terminal what a run would send to Slack.
 import type { KnownBlock } from '@slack/web-api';
-import { dig, rawRecords, rawText } from '../model/json.ts';
-import { inert } from '../model/text.ts';
-import { MAX_NEW_MESSAGES, type IncidentUpdate } from './decide.ts';
-import { type ExpiryNotice, expiryMessage } from './expiring-waivers.ts';
+import { dig, rawRecords, rawText } from '../base/json.ts';
+import { inert } from '../base/text.ts';
+import { type IncidentUpdate, MAX_NEW_MESSAGES } from './decide.ts';
+import { expiryMessage, type ExpiryNotice } from './expiring-waivers.ts';
 import { fixMessage } from './fix-blocks.ts';
 import type { Message, MessageContext } from './message-parts.ts';
 import { incidentMessage, replyMessage } from './messages.ts';

@@ -1,5 +1,5 @@
 // A rollout's one message, which is edited as it advances, and the replies for when it goes wrong, comes right or ends.
-import { counted } from '../model/text.ts';
+import { counted } from '../base/text.ts';
 import type { IncidentUpdate } from './decide.ts';
 import { context, mrkdwn } from './item-blocks.ts';
 import { header, type Message, type MessageContext, signature } from './message-parts.ts';

@@ -1,11 +1,11 @@
 // Slack's Web API: posting and editing messages, and what each failure means.
 import type { WebClient } from '@slack/web-api';
-import { dig, rawText } from '../model/json.ts';
-import { backoff, call } from '../runtime/call.ts';
-import { SECOND } from '../runtime/clock.ts';
-import { RunError } from '../runtime/errors.ts';
-import { perSettings } from '../runtime/per-settings.ts';
-import type { Run } from '../runtime/run.ts';
+import { SECOND } from '../base/clock.ts';
+import { RunError } from '../base/errors.ts';
+import { dig, rawText } from '../base/json.ts';
+import { backoff, call } from '../io/call.ts';
+import { perSettings } from '../io/per-settings.ts';
+import type { Run } from '../io/run.ts';
 import type { MessageRef } from '../store/ledger.ts';
 import type { Message } from './message-parts.ts';
 

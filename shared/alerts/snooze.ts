@@ -1,6 +1,6 @@
 // A :zzz: reaction on an incident's message stops its reminders for up to a week.
-import { DAY, isoTime } from '../runtime/clock.ts';
-import type { Run } from '../runtime/run.ts';
+import { DAY, isoTime } from '../base/clock.ts';
+import type { Run } from '../io/run.ts';
 import type { Incident } from '../store/ledger.ts';
 import { type Messenger, SlackError } from './slack.ts';
 

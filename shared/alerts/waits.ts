@@ -1,7 +1,7 @@
 // How long the announcement of a finding waits for the work that explains it, and what to say when it has waited.
-import { APPLY_LIMIT, type Explanation } from '../engine/explanations.ts';
+import { APPLY_LIMIT, type Explanation } from '../audit/explanations.ts';
+import { DAY, HOUR, isoTime } from '../base/clock.ts';
 import { compareVersions } from '../gke/versions.ts';
-import { DAY, HOUR, isoTime } from '../runtime/clock.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Tracked } from '../store/ledger.ts';
 import { durationText } from './labels.ts';

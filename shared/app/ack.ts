@@ -1,11 +1,11 @@
 // Acknowledges a finding or an incident in the store, for the command and for the on-demand function.
 import { acknowledged, findingsNamed } from '../alerts/acknowledge.ts';
 import { labelOf } from '../alerts/labels.ts';
+import { DAY, isoTime } from '../base/clock.ts';
+import { UsageError } from '../base/errors.ts';
+import type { Run } from '../io/run.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Matrix } from '../matrix/types.ts';
-import { DAY, isoTime } from '../runtime/clock.ts';
-import { UsageError } from '../runtime/errors.ts';
-import type { Run } from '../runtime/run.ts';
 import { readLedger, withLease } from '../store/lease.ts';
 import type { Acknowledgement } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';

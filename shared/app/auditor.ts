@@ -1,12 +1,12 @@
 // Binds a matrix to its sources, so that the code that keeps the ledger need not know how a fleet is read.
-import { scopeOf } from '../engine/scope.ts';
-import type { LoadedMatrix } from '../matrix/load.ts';
+import { type Run, withShare } from '../io/run.ts';
 import type { Matrix } from '../matrix/types.ts';
 import type { ChangedBy, Finding } from '../model/finding.ts';
 import { narrowed } from '../report/narrow.ts';
 import type { Narrowing } from '../report/selection.ts';
-import { type Run, withShare } from '../runtime/run.ts';
 import { whoChanged } from '../sources/google/audit-log.ts';
+import type { LoadedMatrix } from '../sources/matrix-file.ts';
+import { scopeOf } from '../sources/scope.ts';
 import { type Audit, audit, type Sources } from './audit.ts';
 
 /** A matrix, and the means to audit its fleet. Tests supply their own. */

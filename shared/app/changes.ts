@@ -1,23 +1,23 @@
 // Answers "what changed?", from a store or from two saved fleets.
 import { attributeNames, findAttributes, shortName } from '../attributes/catalogue.ts';
 import type { Attribute, Level } from '../attributes/types.ts';
+import { DAY, isoTime } from '../base/clock.ts';
+import { BadQuery, RunError, UsageError } from '../base/errors.ts';
+import { clipped, counted, inert, listed } from '../base/text.ts';
+import { type Day, readDay, recordedDays } from '../history/change-days.ts';
+import { pastOf, readIndex } from '../history/history-index.ts';
+import { readLatest } from '../history/history.ts';
+import { advance, unknownFleet } from '../history/known-fleet.ts';
+import { replay, snapshotTimes } from '../history/replay.ts';
+import type { Run } from '../io/run.ts';
 import { timesMeant } from '../matrix/dates.ts';
-import type { LoadedMatrix } from '../matrix/load.ts';
 import { suggestion } from '../matrix/nearest.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Change, ChangeLog } from '../model/change.ts';
-import { clipped, counted, inert, listed } from '../model/text.ts';
 import { overdueAfter } from '../report/overdue.ts';
 import { directoryOf } from '../report/overview.ts';
 import { type Directory, type Narrowing, select } from '../report/selection.ts';
-import { DAY, isoTime } from '../runtime/clock.ts';
-import { BadQuery, RunError, UsageError } from '../runtime/errors.ts';
-import type { Run } from '../runtime/run.ts';
-import { type Day, readDay, recordedDays } from '../store/change-days.ts';
-import { pastOf, readIndex } from '../store/history-index.ts';
-import { readLatest } from '../store/history.ts';
-import { advance, unknownFleet } from '../store/known-fleet.ts';
-import { replay, snapshotTimes } from '../store/replay.ts';
+import type { LoadedMatrix } from '../sources/matrix-file.ts';
 import type { Store } from '../store/store.ts';
 import { type Audit, audit } from './audit.ts';
 

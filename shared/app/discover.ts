@@ -1,10 +1,10 @@
-import { isDiscovered } from '../engine/scope.ts';
+import { counted, listed } from '../base/text.ts';
+import type { Run } from '../io/run.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import type { Discovery } from '../model/discovery.ts';
 import type { Snapshot } from '../model/fleet.ts';
-import { counted, listed } from '../model/text.ts';
-import type { Run } from '../runtime/run.ts';
-import { findProjects, type Discovered } from '../sources/google/discovery.ts';
+import { type Discovered, findProjects } from '../sources/google/discovery.ts';
+import { isDiscovered } from '../sources/scope.ts';
 
 /** The projects that an audit takes from its folders and organisations. Finding none is a blind spot. */
 export async function discover(run: Run, discovery?: Discovery): Promise<Discovered> {

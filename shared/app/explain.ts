@@ -2,21 +2,21 @@
 import { findAttribute, read } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
-import type { Checked } from '../engine/run-checks.ts';
-import type { LoadedMatrix } from '../matrix/load.ts';
+import type { Checked } from '../audit/run-checks.ts';
+import { RunError, UsageError } from '../base/errors.ts';
+import { clipped, counted, inert } from '../base/text.ts';
+import { type Run, withShare } from '../io/run.ts';
 import { ruleLines } from '../matrix/rule-lines.ts';
 import { picksCluster } from '../matrix/select.ts';
-import { waiverFor, waiverLine } from '../matrix/waiver-text.ts';
 import type { Change } from '../model/change.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Place, UNKNOWN } from '../model/fleet.ts';
-import { clipped, counted, inert } from '../model/text.ts';
 import type { ExplainedFinding, PeerValue } from '../report/explanation.ts';
 import { heading, placeText } from '../report/finding-text.ts';
 import type { Report } from '../report/report.ts';
-import { RunError, UsageError } from '../runtime/errors.ts';
-import { type Run, withShare } from '../runtime/run.ts';
+import type { LoadedMatrix } from '../sources/matrix-file.ts';
 import type { Store } from '../store/store.ts';
+import { waiverFor, waiverLine } from '../waivers/writing.ts';
 import type { Audit } from './audit.ts';
 import { changesInStore, NoHistory } from './changes.ts';
 

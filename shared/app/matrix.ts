@@ -1,9 +1,9 @@
 // The matrix's readers, told which checks and state backends there are. The schema comes before those, so it cannot import them.
 import { CHECKS } from '../checks/index.ts';
-import { type LoadedMatrix, loadMatrixFor } from '../matrix/load.ts';
+import type { Run } from '../io/run.ts';
 import { parseMatrixFor } from '../matrix/parse.ts';
 import type { Extensions, Matrix } from '../matrix/types.ts';
-import type { Run } from '../runtime/run.ts';
+import { type LoadedMatrix, loadMatrixFor } from '../sources/matrix-file.ts';
 import { addressMistake } from '../sources/terraform/backends/index.ts';
 
 export const EXTENSIONS: Extensions = { checks: CHECKS, addressMistake };

@@ -6,20 +6,20 @@ import { observe, observeBrokenMatrix, observeOverLimit, withHistory } from '../
 import { preview } from '../alerts/preview.ts';
 import { type Messenger, slack } from '../alerts/slack.ts';
 import { noteSnoozes } from '../alerts/snooze.ts';
+import { messageOf, RunError } from '../base/errors.ts';
+import { withAuthors } from '../history/authors.ts';
+import { LATEST_PAGE, saveRun } from '../history/history.ts';
+import { OverLimit } from '../io/audit-size.ts';
+import { type Run, withShare } from '../io/run.ts';
 import type { MatrixError } from '../matrix/parse.ts';
 import type { Matrix } from '../matrix/types.ts';
 import type { Finding } from '../model/finding.ts';
 import { projectOf } from '../model/ids.ts';
-import { OverLimit } from '../runtime/audit-size.ts';
-import { messageOf, RunError } from '../runtime/errors.ts';
-import { type Run, withShare } from '../runtime/run.ts';
-import { LATEST_PAGE, saveRun } from '../store/history.ts';
 import { checkLedger, type LeasedLedger, readLedger, withGrace, withLease } from '../store/lease.ts';
 import { emptyLedger, type Ledger } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
-import type { Audit } from './audit.ts';
 import { type Auditor, LOOK_UP_SHARE } from './auditor.ts';
-import { withAuthors } from './authors.ts';
+import type { Audit } from './audit.ts';
 
 export interface NotifyOptions {
   store: Store;

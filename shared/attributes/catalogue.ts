@@ -1,5 +1,5 @@
+import type { Range } from '../base/quantities.ts';
 import { mapOf, type Place, type Reading, resourceOf, UNKNOWN } from '../model/fleet.ts';
-import type { Range } from '../model/quantities.ts';
 import { CLUSTER_DERIVED } from './cluster-derived.ts';
 import { CLUSTER_EXCEPTIONS } from './cluster-exceptions.ts';
 import { CLUSTER_SHAPE } from './cluster-shape.ts';

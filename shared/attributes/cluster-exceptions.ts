@@ -1,6 +1,6 @@
+import { dig, isRecord, onlyBlock, type Raw } from '../base/json.ts';
 import { DAILY_START, RECURRING_BLOCK, RECURRING_START } from '../gke/maintenance-windows.ts';
 import type { Resource } from '../model/fleet.ts';
-import { dig, isRecord, onlyBlock, type Raw } from '../model/json.ts';
 import {
   byDefault,
   filledIn,

@@ -1,10 +1,10 @@
 import parseDuration from 'parse-duration';
+import { isRecord, rawText } from '../base/json.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { mapOf, type Place, recordsOf, resourceOf, stringsOf, type Value, type Values } from '../model/fleet.ts';
 import { lastSegment } from '../model/ids.ts';
-import { isRecord, rawText } from '../model/json.ts';
 import { digestsOf, hide, isHidden, isSameOrHidden } from './hidden.ts';
-import { anonymous, type Owner, renamed, spellings } from './own-names.ts';
+import { anonymous, type Named, renamed, maskings } from './own-names.ts';
 import type { Field } from './types.ts';
 
 type Maybe = Value | undefined;
@@ -24,14 +24,14 @@ export interface Lenience {
 }
 
 /** For comparing two peers, which may each use their own names. */
-export function betweenOwners(a: Place, b: Place): Lenience {
+export function betweenPeers(a: Place, b: Place): Lenience {
   return {
     places: [a, b],
     sameName: (left, right) => {
       if (renamed(right, b, a) === left) return true;
-      const readings = (text: string, owner: Owner): string[] => {
+      const readings = (text: string, owner: Named): string[] => {
         if (isHidden(text)) return digestsOf(text);
-        return isHidden(left) || isHidden(right) ? digestsOf(hide(text, owner)) : spellings(text, owner);
+        return isHidden(left) || isHidden(right) ? digestsOf(hide(text, owner)) : maskings(text, owner);
       };
       const theirs = readings(right, b);
       return readings(left, a).some((reading) => theirs.includes(reading));
@@ -209,7 +209,7 @@ export function alike(field: Field, a: Maybe, b: Maybe, how: Lenience = {}): boo
 }
 
 /** The value with its owner's names masked wherever the field holds names. Peers with equal results are alike. */
-export function withoutOwnNames(field: Field, value: Maybe, owner: Owner): unknown {
+export function withoutOwnNames(field: Field, value: Maybe, owner: Named): unknown {
   if (Array.isArray(value)) return value.map((item) => withoutOwnNames(field, item, owner));
   if (isRecord(value)) {
     const fieldAt = (key: string): Field => field.children.find((child) => child.key === key) ?? field;

@@ -1,11 +1,11 @@
 // The derived attributes that can only be given as a range.
+import { rawText } from '../base/json.ts';
+import { formatBytes, GIB, MIB, type Range, rangeText } from '../base/quantities.ts';
 import { allocatableCpu, allocatableMemory, CAPPED_SINCE, type Node } from '../gke/allocatable.ts';
 import { threadsPerCore } from '../gke/hardware.ts';
 import { familyOf, findMachine } from '../gke/machines.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { type Place, resourceOf, UNKNOWN } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { formatBytes, GIB, MIB, type Range, rangeText } from '../model/quantities.ts';
 import { IN_EFFECT, wasCreatedSince } from './in-effect.ts';
 import type { Derived } from './types.ts';
 

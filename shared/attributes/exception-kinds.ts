@@ -1,5 +1,5 @@
 // Exceptions that several attributes share.
-import { dig } from '../model/json.ts';
+import { dig } from '../base/json.ts';
 import type { Exception } from './types.ts';
 
 export function renamed(api: string): Exception {

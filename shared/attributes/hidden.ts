@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mapOf, type Reading } from '../model/fleet.ts';
-import { type Owner, spellings } from './own-names.ts';
+import { type Named, maskings } from './own-names.ts';
 
 const PREFIX = 'hidden:';
 
@@ -12,8 +12,8 @@ function digest(text: string): string {
 }
 
 /** Replaces a possible secret by short digests. The first is of the text, and the rest are of it with own names masked. */
-export function hide(text: string, owner?: Owner): string {
-  const texts = new Set([text, ...(owner ? spellings(text, owner) : [])]);
+export function hide(text: string, named?: Named): string {
+  const texts = new Set([text, ...(named ? maskings(text, named) : [])]);
   return PREFIX + [...texts].map(digest).join(',');
 }
 

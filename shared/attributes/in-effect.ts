@@ -1,8 +1,8 @@
 // What is in effect where a setting is left out. The matrix and peers are held against that, and a state never is.
+import { dig, type Raw, rawText } from '../base/json.ts';
 import { threadsPerCore } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { type Cluster, type Place, type Reading, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
-import { dig, type Raw, rawText } from '../model/json.ts';
 import type { InEffect, Level } from './types.ts';
 
 /** The key under which a cluster's `reported` has the version that it was created on. */

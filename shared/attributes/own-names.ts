@@ -2,37 +2,37 @@ import { baseName } from '../gke/generated-names.ts';
 import { regionOf } from '../gke/locations.ts';
 import type { ClusterRef } from '../model/ids.ts';
 
-export interface Owner {
+export interface Named {
   cluster: ClusterRef & { projectNumber?: string };
   pool?: { name: string };
   /** Values of labels, by key, that count as own names too. */
   variesBy?: Record<string, string>;
 }
 
-const MOST_SPELLINGS = 64;
+const MOST_MASKINGS = 64;
 
 /** The generated part of a default service account, or of one that Google's GKE module created. */
 const GENERATED_ACCOUNT = /^(?:(?<number>\d+)-compute(?=@developer\.)|tf-gke-(?<prefix>.+?)-+[a-z0-9]{4}(?=@))/;
 
-const NAME_FOR = new Map<string, (owner: Owner) => string | undefined>([
+const NAME_FOR = new Map<string, (named: Named) => string | undefined>([
   ['<cluster>', ({ cluster }) => cluster.name],
   ['<project>', ({ cluster }) => cluster.project],
   ['<location>', ({ cluster }) => cluster.location],
   ['<pool>', ({ pool }) => pool && baseName(pool.name)],
 ]);
 
-function labelNames({ variesBy = {} }: Owner): [name: string, mark: string][] {
+function labelNames({ variesBy = {} }: Named): [name: string, mark: string][] {
   return Object.values(variesBy).flatMap((value, at): [string, string][] => (value ? [[value, `<label${at}>`]] : []));
 }
 
-function nameFor(mark: string, owner: Owner): string | undefined {
-  return NAME_FOR.get(mark)?.(owner) ?? (owner.variesBy && labelNames(owner).find(([, each]) => each === mark)?.[0]);
+function nameFor(mark: string, named: Named): string | undefined {
+  return NAME_FOR.get(mark)?.(named) ?? (named.variesBy && labelNames(named).find(([, each]) => each === mark)?.[0]);
 }
 
-function ownNames(owner: Owner): [name: string, mark: string][] {
-  const { cluster, pool } = owner;
+function ownNames(named: Named): [name: string, mark: string][] {
+  const { cluster, pool } = named;
   const names: [string, string][] = [
-    ...labelNames(owner),
+    ...labelNames(named),
     [cluster.name, '<cluster>'],
     [cluster.project, '<project>'],
     [cluster.location, '<location>'],
@@ -48,7 +48,7 @@ function isWordAt(text: string, word: string, at: number): boolean {
   return !inWord.test(text.charAt(at - 1)) && !inWord.test(text.charAt(at + word.length));
 }
 
-function withoutGeneratedAccount(text: string, { cluster }: Owner): string {
+function withoutGeneratedAccount(text: string, { cluster }: Named): string {
   const match = GENERATED_ACCOUNT.exec(text);
   if (!match) return text;
   const { prefix = '', number } = match.groups ?? {};
@@ -57,14 +57,14 @@ function withoutGeneratedAccount(text: string, { cluster }: Owner): string {
 }
 
 /** The text with every own name replaced by a mark. */
-export function anonymous(text: string, owner: Owner): string {
-  return spellings(text, owner, 1)[0] ?? text;
+export function anonymous(text: string, named: Named): string {
+  return maskings(text, named, 1)[0] ?? text;
 }
 
-const templates = new WeakMap<Owner, Map<string, string[]>>();
+const templates = new WeakMap<Named, Map<string, string[]>>();
 
 /** The text with the names of `from` replaced by those of `to`. Templates are cached, as thousands of peers may use one. */
-export function renamed(text: string, from: Owner, to: Owner): string {
+export function renamed(text: string, from: Named, to: Named): string {
   let parts = templates.get(from)?.get(text);
   if (!parts) {
     parts = anonymous(text, from).split(/(<\w+>)/);
@@ -74,13 +74,13 @@ export function renamed(text: string, from: Owner, to: Owner): string {
 }
 
 /**
- * Every way to replace some of the owner's names in the text by marks, starting with the one that replaces all. Two
+ * Every way to replace some of the named's names in the text by marks, starting with the one that replaces all. Two
  * values differ only by own names if they have a result in common. Replacing all is not enough, because `role: build`
  * may be the same constant in a cluster named build and in one that is not.
  */
-export function spellings(original: string, owner: Owner, most = MOST_SPELLINGS): string[] {
-  const text = withoutGeneratedAccount(original, owner);
-  const names = ownNames(owner).filter(([name]) => text.includes(name));
+export function maskings(original: string, named: Named, most = MOST_MASKINGS): string[] {
+  const text = withoutGeneratedAccount(original, named);
+  const names = ownNames(named).filter(([name]) => text.includes(name));
   if (names.length === 0) return [text];
 
   const found = new Set<string>();

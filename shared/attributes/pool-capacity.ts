@@ -1,8 +1,8 @@
 // What a pool can really grow to. These build on `max_nodes_total`, which is only what its settings allow.
+import { formatBytes, MIB } from '../base/quantities.ts';
+import { counted } from '../base/text.ts';
 import { adviceOn, type Headroom, headroomOf } from '../gke/headroom.ts';
 import { type MachineType, type Place, type Reading, resourceOf, stringsOf, UNKNOWN } from '../model/fleet.ts';
-import { formatBytes, MIB } from '../model/quantities.ts';
-import { counted } from '../model/text.ts';
 import { IN_EFFECT } from './in-effect.ts';
 import { machineOf, POOL_DERIVED } from './pool-derived.ts';
 import type { Derived } from './types.ts';

@@ -1,3 +1,5 @@
+import { rawText } from '../base/json.ts';
+import { MIB } from '../base/quantities.ts';
 import { diskIops, IOPS_FAMILIES } from '../gke/disks.ts';
 import { architectureOfFamily, findMachine } from '../gke/machines.ts';
 import { minorVersion } from '../gke/versions.ts';
@@ -10,8 +12,6 @@ import {
   UNKNOWN,
   type Values,
 } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { MIB } from '../model/quantities.ts';
 import { ALLOCATABLE_CPU, ALLOCATABLE_MEMORY } from './estimates.ts';
 import type { Derived } from './types.ts';
 

@@ -1,6 +1,6 @@
+import { dig, rawText } from '../base/json.ts';
 import { GKE_TAINTS, isSandboxed } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
-import { dig, rawText } from '../model/json.ts';
 import { byDefault, GOOGLE_LABELS, LOGGING_VARIANT, readonlyPort, registryHosts, renamed } from './exception-kinds.ts';
 import type { Exception } from './types.ts';
 

@@ -1,7 +1,7 @@
+import { isRecord } from '../base/json.ts';
+import { formatBytes } from '../base/quantities.ts';
 import type { Shown } from '../model/finding.ts';
 import type { Resource, Value, Values } from '../model/fleet.ts';
-import { isRecord } from '../model/json.ts';
-import { formatBytes } from '../model/quantities.ts';
 import { alike } from './compare.ts';
 import { isHidden } from './hidden.ts';
 import type { Attribute, Field } from './types.ts';

@@ -1,4 +1,6 @@
 // Values that are written differently and mean the same, against the matrix and between peers.
+import { DAY } from '../base/clock.ts';
+import { rawText } from '../base/json.ts';
 import {
   DAILY_START,
   RECURRENCE,
@@ -13,8 +15,6 @@ import {
   windowOf,
 } from '../gke/maintenance-windows.ts';
 import { type Place, resourceOf, type Value, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { DAY } from '../runtime/clock.ts';
 import type { Field, Spelling } from './types.ts';
 
 const DEFAULT_ACCOUNT = /^(\d+)-compute@developer\.gserviceaccount\.com$/i;

@@ -1,6 +1,6 @@
+import type { Raw } from '../base/json.ts';
+import type { Range } from '../base/quantities.ts';
 import type { Place, Reading, Resource, Severity, Value, Values } from '../model/fleet.ts';
-import type { Raw } from '../model/json.ts';
-import type { Range } from '../model/quantities.ts';
 
 export type Level = 'cluster' | 'pool';
 

@@ -1,6 +1,6 @@
+import { isRecord } from '../base/json.ts';
 import type { Shown } from '../model/finding.ts';
 import type { Value } from '../model/fleet.ts';
-import { isRecord } from '../model/json.ts';
 
 function isBlank(value: Value): boolean {
   return typeof value === 'object' ? Object.values(value).every(isBlank) : !value;

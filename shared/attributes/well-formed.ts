@@ -1,6 +1,6 @@
 // Whether values that were read back from a file still have the shapes that the comparisons rely on.
+import { isRecord } from '../base/json.ts';
 import type { Value, Values } from '../model/fleet.ts';
-import { isRecord } from '../model/json.ts';
 import { CATALOGUE } from './catalogue.ts';
 import type { Field, Level } from './types.ts';
 

@@ -1,11 +1,11 @@
 // Two states claim one cluster or pool, so each apply may undo the other's.
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { type Claim, currentClaims } from '../engine/claims.ts';
-import { claimsOn, managedPlaces } from '../engine/ownership.ts';
-import { at, fail, pass, type Result, unknown } from '../engine/result.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
+import { listed } from '../base/text.ts';
 import { linkOf } from '../model/finding.ts';
 import type { Place } from '../model/fleet.ts';
-import { listed } from '../model/text.ts';
+import { type Claim, currentClaims } from '../ownership/claims.ts';
+import { claimsOn, managedPlaces } from '../ownership/owners.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

@@ -4,20 +4,20 @@ import { isSameOrHidden } from '../attributes/hidden.ts';
 import { machineOf } from '../attributes/pool-derived.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { valueText } from '../attributes/value-text.ts';
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { tooCloseToTell } from '../engine/estimated.ts';
-import { type FilledRole, type Origin, originOf, ruleName } from '../engine/members.ts';
-import { at, fail, pass, type Result, unknown } from '../engine/result.ts';
-import { whyUnknown } from '../engine/unknowns.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
+import { rawText } from '../base/json.ts';
+import { formatBytes, GIB, rangeText, rounded } from '../base/quantities.ts';
+import { listed } from '../base/text.ts';
 import { certainTaints, gpusForOneContainer } from '../gke/hardware.ts';
 import { roleRulesIn } from '../matrix/needs.ts';
 import type { Resources, Toleration, Workload } from '../matrix/types.ts';
 import type { Cause } from '../model/blind-spot.ts';
 import { linkOf } from '../model/finding.ts';
 import { type Place, recordsOf, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { formatBytes, GIB, rangeText, rounded } from '../model/quantities.ts';
-import { listed } from '../model/text.ts';
+import { tooCloseToTell } from '../parity/estimated.ts';
+import { type FilledRole, type Origin, originOf, ruleName } from '../parity/members.ts';
+import { whyUnknown } from '../parity/unknowns.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

@@ -1,10 +1,10 @@
 // A cluster or pool that GKE itself says is broken, whatever its settings are.
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { settingFor } from '../engine/optional-checks.ts';
-import { at, fail, type Obstacle, pass, type Result, unknown } from '../engine/result.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { settingFor } from '../audit/optional-checks.ts';
+import { at, fail, type Obstacle, pass, type Result, unknown } from '../audit/result.ts';
+import { DAY } from '../base/clock.ts';
+import { clipped } from '../base/text.ts';
 import type { Health, Place } from '../model/fleet.ts';
-import { clipped } from '../model/text.ts';
-import { DAY } from '../runtime/clock.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

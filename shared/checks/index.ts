@@ -1,4 +1,4 @@
-import type { Check } from '../engine/check.ts';
+import type { Check } from '../audit/check.ts';
 import type { Matrix } from '../matrix/types.ts';
 import { conflict } from './conflict.ts';
 import { divergence } from './divergence/index.ts';

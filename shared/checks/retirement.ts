@@ -1,13 +1,13 @@
 // A pool that is on its way out must not grow again, and must be gone by its date.
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { managedPlaces } from '../engine/ownership.ts';
-import { at, fail, pass, type Result, unknown } from '../engine/result.ts';
-import { mayBeRetiring, NO_ADDRESS, retirementOf } from '../engine/retiring.ts';
-import { untilApplied } from '../engine/unknowns.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
 import { hasPassed } from '../matrix/dates.ts';
 import type { Retirement } from '../matrix/types.ts';
 import type { Draft } from '../model/finding.ts';
 import type { Place } from '../model/fleet.ts';
+import { managedPlaces } from '../ownership/owners.ts';
+import { mayBeRetiring, NO_ADDRESS, retirementOf } from '../parity/retiring.ts';
+import { untilApplied } from '../parity/unknowns.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

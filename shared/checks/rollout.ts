@@ -2,16 +2,16 @@
 import { shortName } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { fail, type Result, unknown } from '../engine/result.ts';
-import type { ClusterProgress, RolloutProgress } from '../engine/rollouts.ts';
-import { whyUnknown } from '../engine/unknowns.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { fail, type Result, unknown } from '../audit/result.ts';
+import { dig } from '../base/json.ts';
+import { counted, listed } from '../base/text.ts';
 import { hasPassed } from '../matrix/dates.ts';
 import type { Rollout } from '../matrix/types.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Reading, stringsOf } from '../model/fleet.ts';
-import { dig } from '../model/json.ts';
-import { counted, listed } from '../model/text.ts';
+import type { ClusterProgress, RolloutProgress } from '../parity/rollouts.ts';
+import { whyUnknown } from '../parity/unknowns.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

@@ -1,9 +1,9 @@
 // A cluster or pool that is live and in no Terraform state: nothing would build it again, or review a change to it.
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { managedPlaces, unmanagedPlaces } from '../engine/ownership.ts';
-import { at, fail, pass, type Result, unknown } from '../engine/result.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
 import { linkOf } from '../model/finding.ts';
 import { type Place, resourceOf } from '../model/fleet.ts';
+import { managedPlaces, unmanagedPlaces } from '../ownership/owners.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

@@ -1,10 +1,10 @@
 // A waiver that has expired while it is still needed, or that matches nothing.
 import { shortName } from '../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Outcome } from '../engine/check.ts';
-import { fail, pass, type Result, unknown } from '../engine/result.ts';
+import type { Facts, MatrixCheck, Outcome } from '../audit/check.ts';
+import { fail, pass, type Result, unknown } from '../audit/result.ts';
+import { counted } from '../base/text.ts';
 import type { Waiver } from '../matrix/types.ts';
 import type { Finding } from '../model/finding.ts';
-import { counted } from '../model/text.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

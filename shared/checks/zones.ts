@@ -1,15 +1,15 @@
 // A zone in use is down or lacks the declared machine type, or the Terraform code counts zones that are not in use.
-import type { Facts, FleetCheck } from '../engine/check.ts';
-import { type Membership, type Origin, originOf } from '../engine/members.ts';
-import { at, fail, pass, type Result, unknown } from '../engine/result.ts';
+import type { Facts, FleetCheck } from '../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
+import { rawText } from '../base/json.ts';
+import { counted, listed } from '../base/text.ts';
 import { isAiZone, isZone, regionOf } from '../gke/locations.ts';
 import { isCustomType } from '../gke/machines.ts';
 import { zonesInUse } from '../gke/zones.ts';
 import { declaredMachineTypes, roleRulesIn } from '../matrix/needs.ts';
 import { type Finding, linkOf } from '../model/finding.ts';
 import { type Cluster, type Compute, type Place, resourceOf, stringsOf } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { counted, listed } from '../model/text.ts';
+import { type Membership, type Origin, originOf } from '../parity/members.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {

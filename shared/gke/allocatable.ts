@@ -1,5 +1,5 @@
 // What a node has left for pods. The API does not say, so this follows Google's page on planning node sizes.
-import { GIB, MIB, type Range, rounded } from '../model/quantities.ts';
+import { GIB, MIB, type Range, rounded } from '../base/quantities.ts';
 
 /** The share that GKE reserves of each band, as [upper end, share]. */
 type Bands = readonly (readonly [number, number])[];

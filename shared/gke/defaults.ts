@@ -1,4 +1,5 @@
 // What GKE gives a new cluster or pool whose request leaves a setting out. A setting that is not named here stays unset.
+import { rawText } from '../base/json.ts';
 import {
   type Cluster,
   type Compute,
@@ -8,7 +9,6 @@ import {
   UNKNOWN,
   type Values,
 } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
 import { isZone } from './locations.ts';
 import { familyOf } from './machines.ts';
 import { fullScope } from './scopes.ts';

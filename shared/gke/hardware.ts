@@ -1,6 +1,6 @@
 // What GKE does to a pool because of its hardware, its image or its sandbox.
+import { rawText } from '../base/json.ts';
 import { recordsOf, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
 import { architectureOfFamily, familyOf } from './machines.ts';
 
 function wordAt(pool: Values, key: string): string {

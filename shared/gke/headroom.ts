@@ -1,7 +1,7 @@
 // How far a pool can grow from today's usage, if it alone grows.
+import { counted } from '../base/text.ts';
 import type { Place, Pool, Reading } from '../model/fleet.ts';
 import { lastSegment } from '../model/ids.ts';
-import { counted } from '../model/text.ts';
 import { regionOf } from './locations.ts';
 import { podRangeOf, prefixOf, rangeIdOf } from './pod-ranges.ts';
 import { type Draw, drawsOf, type Gap, isGap } from './quotas.ts';

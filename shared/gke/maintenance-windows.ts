@@ -1,8 +1,8 @@
 // GKE has three ways to write a maintenance window. This reads each as the same kind of schedule.
 import parseDuration from 'parse-duration';
+import { DAY, HOUR } from '../base/clock.ts';
+import { rawText } from '../base/json.ts';
 import { recordsOf, type Value, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { DAY, HOUR } from '../runtime/clock.ts';
 
 export const DAILY_START = 'maintenance_policy.daily_maintenance_window.start_time';
 export const RECURRING_START = 'maintenance_policy.recurring_window.start_time';

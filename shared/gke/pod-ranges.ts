@@ -1,6 +1,6 @@
 // Each node takes a block of its pool's pod range, so the range limits the nodes.
+import { rawText } from '../base/json.ts';
 import type { Cluster, Pool } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
 
 const DEFAULT_PODS_PER_NODE = 110;
 

@@ -1,7 +1,7 @@
 // Which of Compute's regional quotas a node draws on, and how much.
+import { rawText } from '../base/json.ts';
 import { type Place, type Reading, recordsOf, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
-import { type FamilyQuota, familyMetric, type Quota, quotaScope } from '../model/quota.ts';
+import { familyMetric, type FamilyQuota, type Quota, quotaScope } from '../model/quota.ts';
 import { regionOf } from './locations.ts';
 import { familyOf, findMachine } from './machines.ts';
 

@@ -5,7 +5,7 @@ import { isHidden } from '../attributes/hidden.ts';
 import { NOT_COMPARED } from '../attributes/not-compared.ts';
 import { covers } from '../attributes/traits.ts';
 import type { Attribute, Level, Type } from '../attributes/types.ts';
-import { isRecord } from '../model/json.ts';
+import { isRecord } from '../base/json.ts';
 import { suggestion } from './nearest.ts';
 import { operandOf, secretOr } from './operands.ts';
 import {

@@ -1,5 +1,5 @@
+import { isRecord, rawText } from '../base/json.ts';
 import { parseClusterId } from '../model/ids.ts';
-import { isRecord, rawText } from '../model/json.ts';
 import { suggestion } from './nearest.ts';
 import { Invalid, nameOf, quoted } from './parts.ts';
 import { isLabelPattern } from './select.ts';

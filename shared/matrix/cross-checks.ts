@@ -1,12 +1,12 @@
 // Mistakes that lie between parts of a matrix. These read the raw document, so that they are found beside any others.
 import { findAttribute } from '../attributes/catalogue.ts';
-import { dig, isRecord, type Raw, rawText } from '../model/json.ts';
+import { dig, isRecord, type Raw, rawText } from '../base/json.ts';
 import { lastSegment } from '../model/ids.ts';
 import { valueFor } from './attributes.ts';
 import { type ClusterNames, memberPatternOf } from './cluster-names.ts';
 import { suggestion } from './nearest.ts';
+import { isDigestPin } from './operands.ts';
 import { attempt, type Complain, type Path, quoted } from './parts.ts';
-import { isDigestPin } from './pins.ts';
 import { checkRollouts, declaredGroup } from './rollouts.ts';
 import { isLabelPattern, matchesCluster } from './select.ts';
 

@@ -1,5 +1,5 @@
 import { DateTime } from 'luxon';
-import { DAY } from '../runtime/clock.ts';
+import { DAY } from '../base/clock.ts';
 
 const OPTIONS = { zone: 'utc', locale: 'en-US' };
 const FORMATS = ['yyyy-M-d', 'yyyy/M/d', 'yyyy.M.d', 'd MMM yyyy', 'd MMMM yyyy', 'd-MMM-yyyy', 'd.M.yyyy'].concat([

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { listed } from '../model/text.ts';
+import { listed } from '../base/text.ts';
 
 /** The end of a message about a name that is not among the valid ones. */
 export function suggestion(name: string, valid: string[]): string {

@@ -1,7 +1,7 @@
 // What must be read before a matrix can be judged.
 import type { Attribute } from '../attributes/types.ts';
-import { parseClusterId, projectOf } from '../model/ids.ts';
 import type { Kind } from '../model/finding.ts';
+import { parseClusterId, projectOf } from '../model/ids.ts';
 import { allRoleRules } from './rules.ts';
 import { isLabelPattern } from './select.ts';
 import type { Matrix, RoleRules } from './types.ts';

@@ -1,10 +1,10 @@
 // Reads a value written in the matrix as a value of an attribute.
 import { hide } from '../attributes/hidden.ts';
 import type { Field } from '../attributes/types.ts';
+import { isRecord } from '../base/json.ts';
 import { canonicalArchitecture } from '../gke/machines.ts';
 import { fullScope } from '../gke/scopes.ts';
 import type { Value, Values } from '../model/fleet.ts';
-import { isRecord } from '../model/json.ts';
 import { suggestion } from './nearest.ts';
 import { bytesOf, coresOf, durationOf, flagOf, Invalid, nameOf, numberOf, quoted, textOf } from './parts.ts';
 import type { Toleration } from './types.ts';
@@ -92,4 +92,9 @@ export function operandOf(field: Field, raw: unknown): Value {
         throw new Invalid(`${quoted(raw)} is a glob; write { matches: ${quoted(raw)} }`);
       return field.path === 'architecture' ? architectureOf(raw) : textOf(raw);
   }
+}
+
+/** Whether a waiver's value is a digest that stands for one. */
+export function isDigestPin(pin: unknown): boolean {
+  return typeof pin === 'string' && /^digest:[0-9a-f]{12}$/.test(pin);
 }

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import { isRecord } from '../model/json.ts';
-import { inert } from '../model/text.ts';
-import { UsageError } from '../runtime/errors.ts';
+import { UsageError } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
+import { inert } from '../base/text.ts';
 import { clusterNamesOf } from './cluster-names.ts';
 import { crossCheck } from './cross-checks.ts';
 import { suggestion } from './nearest.ts';

@@ -1,8 +1,8 @@
 // The pieces that the matrix's schema is made of.
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
-import { MIB, parseQuantity } from '../model/quantities.ts';
-import { clipped } from '../model/text.ts';
+import { MIB, parseQuantity } from '../base/quantities.ts';
+import { clipped } from '../base/text.ts';
 import { deadlineOf, timesMeant } from './dates.ts';
 import { suggestion } from './nearest.ts';
 

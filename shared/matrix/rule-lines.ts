@@ -1,7 +1,7 @@
 // Finds the lines of the matrix that a finding comes from.
 import { findAttribute, findAttributes } from '../attributes/catalogue.ts';
+import { dig, isRecord, rawText } from '../base/json.ts';
 import type { Finding } from '../model/finding.ts';
-import { dig, isRecord, rawText } from '../model/json.ts';
 import type { Path } from './parts.ts';
 import { parseYaml } from './yaml.ts';
 

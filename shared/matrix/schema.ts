@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Level } from '../attributes/types.ts';
-import { isRecord } from '../model/json.ts';
+import { isRecord } from '../base/json.ts';
 import { SEVERITIES } from '../model/fleet.ts';
 import { parseClusterId, PROJECT_ID } from '../model/ids.ts';
 import {

@@ -3,7 +3,7 @@ import picomatch from 'picomatch';
 import { isSameOrHidden, plainLabels } from '../attributes/hidden.ts';
 import { baseName } from '../gke/generated-names.ts';
 import { regionOf } from '../gke/locations.ts';
-import { type Cluster, type Pool, type Reading, type Values } from '../model/fleet.ts';
+import type { Cluster, Pool, Reading, Values } from '../model/fleet.ts';
 import type { PoolMatch, Selector } from './types.ts';
 
 const compiled = new Map<string, RegExp>();

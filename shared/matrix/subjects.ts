@@ -1,7 +1,7 @@
 // What an `expect` speaks of, which is all that it may excuse or overrule.
 import { findAttribute } from '../attributes/catalogue.ts';
 import type { Attribute } from '../attributes/types.ts';
-import { isRecord } from '../model/json.ts';
+import { isRecord } from '../base/json.ts';
 import type { Expectation, Test } from './types.ts';
 
 /** Undefined for a test of the whole map. */

@@ -1,6 +1,6 @@
 import type { Attribute } from '../attributes/types.ts';
-import type { Kind } from '../model/finding.ts';
 import type { Discovery } from '../model/discovery.ts';
+import type { Kind } from '../model/finding.ts';
 import type { Severity, Value } from '../model/fleet.ts';
 
 /** Stands for the value that the group's reference has. */

@@ -10,7 +10,7 @@ import {
   parseDocument,
   visit,
 } from 'yaml';
-import { messageOf } from '../runtime/errors.ts';
+import { messageOf } from '../base/errors.ts';
 import type { Path } from './parts.ts';
 import { wrongSpacesIn } from './wrong-spaces.ts';
 

@@ -66,3 +66,15 @@ export function unlisted(project: string): Cause {
     advice: `Add what \`gcloud container clusters list --project=${project} --format=json\` prints to --live, or name only the projects to audit with --project.`,
   };
 }
+
+const STACK_LINES = 6;
+
+/** A bug that is met while reading one source blinds that source only. */
+export function bugCause({ stack = '' }: Error): Cause {
+  const lines = stack.split('\n', STACK_LINES).map((line) => line.trim());
+  return {
+    code: 'internal-error',
+    reason: 'A bug in gke-parity stopped it from being read.',
+    advice: `Please report the bug, with this stack: ${lines.join(' ')}`,
+  };
+}

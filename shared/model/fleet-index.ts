@@ -1,5 +1,5 @@
+import { groupedBy } from '../base/grouped.ts';
 import type { Cluster, Snapshot } from './fleet.ts';
-import { groupedBy } from './grouped.ts';
 import { clusterId, type ClusterRef, isProjectNumber, parseClusterId, projectOf } from './ids.ts';
 
 export type Presence = 'live' | 'absent' | 'unread' | 'unwatched';

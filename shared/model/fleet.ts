@@ -1,5 +1,5 @@
+import { isRecord } from '../base/json.ts';
 import type { BlindSpot } from './blind-spot.ts';
-import { isRecord } from './json.ts';
 
 export type Value = string | number | boolean | Value[] | { [key: string]: Value };
 

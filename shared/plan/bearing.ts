@@ -1,5 +1,5 @@
 // Which blind spots could hide something about a plan. The others must not block it.
-import type { AuditedGroup } from '../engine/check.ts';
+import type { AuditedGroup } from '../audit/check.ts';
 import { matchesByAddress } from '../matrix/needs.ts';
 import { selectsProject } from '../matrix/select.ts';
 import type { Matrix } from '../matrix/types.ts';

@@ -1,16 +1,16 @@
 // Audits the fleet before and after a plan, to tell which findings the plan brings about and which it ends.
 import { isDeepStrictEqual } from 'node:util';
-import type { Check } from '../engine/check.ts';
-import { worstFirst } from '../engine/findings.ts';
-import type { PlanFacts } from '../engine/fleet-facts.ts';
-import { type Checked, type Inputs, runChecks } from '../engine/run-checks.ts';
+import type { Check } from '../audit/check.ts';
+import { worstFirst } from '../audit/findings.ts';
+import { type Checked, type Inputs, runChecks } from '../audit/run-checks.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { dig } from '../base/json.ts';
 import { baseName } from '../gke/generated-names.ts';
 import { type Finding, linkOf } from '../model/finding.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { rank } from '../model/fleet.ts';
-import { groupedBy } from '../model/grouped.ts';
-import { dig } from '../model/json.ts';
 import type { PlacedChange } from '../model/terraform.ts';
+import type { PlanFacts } from '../ownership/fleet-facts.ts';
 import type { Plans } from '../sources/terraform/plan.ts';
 import { bearingOn } from './bearing.ts';
 import { forgottenForGood, withoutForgotten } from './forgotten.ts';
@@ -159,6 +159,6 @@ export function judgePlan(checks: readonly Check[], inputs: Inputs, plans: Plans
     findings: findings.sort(worstFirst),
     resolved: resolvedBy(after, before),
     blindSpots: [...plans.blindSpots, ...unplacedIn(after.snapshot, changes), ...(spots.get(true) ?? [])],
-    unchecked: [...after.unchecked, ...(spots.get(false) ?? [])],
+    skipped: [...after.skipped, ...(spots.get(false) ?? [])],
   };
 }

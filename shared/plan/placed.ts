@@ -1,6 +1,6 @@
 // Which cluster each of a plan's changes is in.
+import { groupedBy } from '../base/grouped.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
-import { groupedBy } from '../model/grouped.ts';
 import type { ClusterRef } from '../model/ids.ts';
 import type { PlacedChange, PlannedChange } from '../model/terraform.ts';
 import { isComplete } from '../sources/terraform/resource.ts';

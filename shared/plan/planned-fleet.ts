@@ -1,17 +1,18 @@
 // The fleet as a plan would leave it.
 import { CREATED_ON } from '../attributes/in-effect.ts';
+import { changedBy } from '../attributes/planned.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { rawText } from '../base/json.ts';
 import { clusterDefaults } from '../gke/defaults.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { clusterZones } from '../gke/zones.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { type Cluster, type Compute, type Snapshot, UNKNOWN } from '../model/fleet.ts';
-import { groupedBy } from '../model/grouped.ts';
 import { byText, type ClusterRef, parseClusterId, projectOf } from '../model/ids.ts';
-import { rawText } from '../model/json.ts';
 import { DEFAULT_POOL, type PlacedChange, type PlannedChange } from '../model/terraform.ts';
 import { inZones, newPool, putVersion, updatedPool } from './planned-pool.ts';
-import { changedBy, fillIn, isLeftOut, put, requested, updated } from './planned-settings.ts';
+import { fillIn, isLeftOut, put, requested, updated } from './planned-settings.ts';
 
 /** The earliest version that GKE still builds. The defaults that go by a cluster's age changed before it. */
 const OLDEST_NEW_CLUSTER = '1.32';

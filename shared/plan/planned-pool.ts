@@ -1,11 +1,12 @@
 // A pool after the apply, with what GKE does to it by itself.
+import { changedBy } from '../attributes/planned.ts';
+import { rawText } from '../base/json.ts';
 import { locationPolicyFor, poolDefaults, withDefaultDriver } from '../gke/defaults.ts';
 import { GKE_TAINTS } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { type Cluster, type Pool, type Reading, recordsOf, UNKNOWN, type Values } from '../model/fleet.ts';
-import { rawText } from '../model/json.ts';
 import type { PlannedChange } from '../model/terraform.ts';
-import { changedBy, copyOf, fillIn, type Planned, put, requested, updated } from './planned-settings.ts';
+import { copyOf, fillIn, type Planned, put, requested, updated } from './planned-settings.ts';
 
 const TAINTS = 'node_config.taint';
 const CFS_QUOTA = 'node_config.kubelet_config.cpu_cfs_quota';

@@ -1,6 +1,5 @@
 // The settings that a cluster or a pool has once a change is applied.
-import { attributeAt, CATALOGUE } from '../attributes/catalogue.ts';
-import { alike, pathsThatVary } from '../attributes/compare.ts';
+import { changedBy } from '../attributes/planned.ts';
 import type { Attribute } from '../attributes/types.ts';
 import type { Defaults } from '../gke/defaults.ts';
 import { mapOf, type Reading, type Resource, UNKNOWN, type Value } from '../model/fleet.ts';
@@ -20,26 +19,6 @@ export function put({ values, unknown }: Planned, path: string, reading: Reading
 
 export function copyOf<Live extends Resource>(live: Live): Live & Planned {
   return { ...live, values: { ...live.values }, unknown: new Set(live.unknown) };
-}
-
-export function changedBy({ level, before, after, computedLater }: PlannedChange): Attribute[] {
-  if (!before || !after) return [];
-  const { attributes, byPath } = CATALOGUE[level];
-  const changed = pathsThatVary(before.values, after.values)
-    .flatMap((path) => byPath.get(path) ?? [])
-    .filter(({ path }) => !after.unknown.has(path) && !computedLater.includes(path))
-    .filter(
-      (attribute) => !alike(attribute, before.values[attribute.path], after.values[attribute.path], { recorded: true }),
-    );
-  // Terraform sends a switched block whole, so a change in it also switches it on.
-  const blocks = new Set(changed.flatMap(({ within, switchedBy, path }) => within ?? (switchedBy ? path : [])));
-  const inBlocks = blocks.size > 0 ? attributes.filter(({ within, path }) => blocks.has(within ?? path)) : [];
-  return [...new Set([...changed, ...inBlocks])];
-}
-
-/** The attributes that change, or may change once their value is known. */
-export function touchedBy(change: PlannedChange): Attribute[] {
-  return [...changedBy(change), ...change.computedLater.map((path) => attributeAt(change.level, path))];
 }
 
 export function isLeftOut({ after, computedLater }: PlannedChange, path: string): boolean {

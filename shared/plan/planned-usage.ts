@@ -1,12 +1,12 @@
 // Quota and pod range usage as they would be after a plan. Without this, a pool's old nodes would count against its new ones.
 import { isDeepStrictEqual } from 'node:util';
-import { type Cluster, type Compute, type Place, type Pool, type Snapshot, stringsOf } from '../model/fleet.ts';
-import { mapValues } from '../model/map-values.ts';
-import type { Quota } from '../model/quota.ts';
 import { hasPrivateNodes } from '../attributes/pool-capacity.ts';
-import { nodesNow } from '../gke/usage.ts';
+import { mapValues } from '../base/map-values.ts';
 import { podRangeOf, rangeIdOf } from '../gke/pod-ranges.ts';
 import { drawsOf, isGap } from '../gke/quotas.ts';
+import { nodesNow } from '../gke/usage.ts';
+import { type Cluster, type Compute, type Place, type Pool, type Snapshot, stringsOf } from '../model/fleet.ts';
+import type { Quota } from '../model/quota.ts';
 
 /** The nodes that a pool starts with: a fixed pool its size, and an autoscaled one at least its minimum. */
 function startingNodes({ values }: Pool): number {

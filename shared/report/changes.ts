@@ -1,10 +1,10 @@
 // A log of changes, for people and for programs.
 import { shortName } from '../attributes/catalogue.ts';
 import { valueText } from '../attributes/value-text.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { counted, inert } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { Change, ChangeLog } from '../model/change.ts';
-import { groupedBy } from '../model/grouped.ts';
-import { counted, inert } from '../model/text.ts';
-import { timeText } from '../model/time-text.ts';
 import { placeText } from './finding-text.ts';
 import { csvTable } from './table.ts';
 

@@ -2,9 +2,9 @@ import picocolors from 'picocolors';
 import { read, shortName } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
-import { type Pair, poolPairs, type Row, rowsOf } from '../engine/side-by-side.ts';
+import { counted, inert } from '../base/text.ts';
 import type { Cluster, Compute, Place, Value } from '../model/fleet.ts';
-import { counted, inert } from '../model/text.ts';
+import { type Pair, poolPairs, type Row, rowsOf } from '../parity/side-by-side.ts';
 
 /** A longer value pushes its neighbour along, and not the whole column. */
 const WIDEST_COLUMN = 48;

@@ -1,11 +1,11 @@
 // Everything about one finding, for the person who has to deal with it.
 import picocolors from 'picocolors';
+import { valueText } from '../attributes/value-text.ts';
+import { clipped, inert } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { RuleLine } from '../matrix/rule-lines.ts';
 import type { Change } from '../model/change.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
-import { clipped, inert } from '../model/text.ts';
-import { timeText } from '../model/time-text.ts';
-import { valueText } from '../attributes/value-text.ts';
 import { heading, placeText, sides } from './finding-text.ts';
 import { fixCaution, fixSteps } from './fix-text.ts';
 import { changedByText, terraformText, waiverText } from './items.ts';

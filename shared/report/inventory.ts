@@ -3,13 +3,13 @@ import { attributeNames, findAttribute, findAttributes, read, shortName } from '
 import { shown } from '../attributes/shown.ts';
 import type { Attribute, Level } from '../attributes/types.ts';
 import { valueText } from '../attributes/value-text.ts';
+import { UsageError } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
+import { clipped, inert } from '../base/text.ts';
 import { suggestion } from '../matrix/nearest.ts';
 import { matchesGlob } from '../matrix/select.ts';
 import type { Shown } from '../model/finding.ts';
 import { type Place, type Snapshot, UNKNOWN } from '../model/fleet.ts';
-import { isRecord } from '../model/json.ts';
-import { clipped, inert } from '../model/text.ts';
-import { UsageError } from '../runtime/errors.ts';
 import { alignedTable, csvTable } from './table.ts';
 
 interface InventoryColumn {

@@ -1,6 +1,6 @@
+import { clipped, counted, inert, listed } from '../base/text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding } from '../model/finding.ts';
-import { clipped, counted, inert, listed } from '../model/text.ts';
 import { heading, placeText, sides } from './finding-text.ts';
 import { fixCaution, fixSteps } from './fix-text.ts';
 import { blindSpotsByCause, effectText, explanationText, type Item, itemsOf, waiverText } from './items.ts';

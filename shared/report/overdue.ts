@@ -1,5 +1,5 @@
+import { HOUR, MINUTE } from '../base/clock.ts';
 import type { Past } from '../model/change.ts';
-import { HOUR, MINUTE } from '../runtime/clock.ts';
 
 /** How long after the last run it is fair to say that audits have stopped. Two missed runs are not enough. */
 export function overdueAfter(past?: Past): number {

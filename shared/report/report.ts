@@ -1,11 +1,11 @@
-import { clustersNotCompared, settingsNotCompared, valuesNotCompared } from '../engine/not-compared.ts';
-import type { Checked } from '../engine/run-checks.ts';
+import type { Checked } from '../audit/run-checks.ts';
+import { clustersNotCompared, settingsNotCompared, valuesNotCompared } from '../audit/skipped.ts';
+import { counted, inert, listed } from '../base/text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
 import { rank, type Severity } from '../model/fleet.ts';
 import { byText } from '../model/ids.ts';
 import type { States } from '../model/terraform.ts';
-import { counted, inert, listed } from '../model/text.ts';
 import { type Narrowing, narrowingText } from './selection.ts';
 
 export interface Report {
@@ -66,7 +66,7 @@ export function reportOf(
     blind_spots: bySource(checked.blindSpots),
     skipped: bySource([
       ...skipped,
-      ...checked.unchecked,
+      ...checked.skipped,
       ...(states.skipped ?? []),
       ...settingsNotCompared(states.read),
       ...clustersNotCompared(checked.groups, checked.snapshot.clusters),

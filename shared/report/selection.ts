@@ -1,8 +1,8 @@
 // Which groups and clusters someone means by `--group` and `--cluster`.
+import { BadQuery } from '../base/errors.ts';
+import { clipped, inert } from '../base/text.ts';
 import { suggestion } from '../matrix/nearest.ts';
 import { lastSegment } from '../model/ids.ts';
-import { clipped, inert } from '../model/text.ts';
-import { BadQuery } from '../runtime/errors.ts';
 
 interface Members {
   name: string;

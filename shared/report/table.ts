@@ -1,6 +1,6 @@
 // Rows of text, for a terminal or for a spreadsheet.
 import { stringify } from 'csv-stringify/sync';
-import { inert } from '../model/text.ts';
+import { inert } from '../base/text.ts';
 
 /** A longer value pushes its neighbours along, and not the whole column. */
 const WIDEST_COLUMN = 60;

@@ -1,8 +1,8 @@
 import picocolors from 'picocolors';
+import { inert, listed } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding } from '../model/finding.ts';
-import { inert, listed } from '../model/text.ts';
-import { timeText } from '../model/time-text.ts';
 import { heading, placeText, sides } from './finding-text.ts';
 import { fixCaution, fixSteps } from './fix-text.ts';
 import {

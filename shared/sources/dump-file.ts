@@ -1,10 +1,10 @@
 // One saved answer of gcloud or the REST API, taken apart into the resources that it holds.
+import { dig, isRecord, type Raw, rawRecords, rawText } from '../base/json.ts';
+import { MIB } from '../base/quantities.ts';
+import { parseJson, refuseOver, whyNotJson } from '../io/text-file.ts';
 import { Unreadable } from '../model/blind-spot.ts';
-import { dig, isRecord, type Raw, rawRecords, rawText } from '../model/json.ts';
-import { MIB } from '../model/quantities.ts';
-import { parseJson, refuseOver, whyNotJson } from '../runtime/text.ts';
-import type { Dataset } from './google/dataset.ts';
 import { DATASETS } from './google/datasets.ts';
+import type { Dataset } from './google/dataset.ts';
 import { recordsIn } from './shapes.ts';
 
 const YAML_LIMIT = 16 * MIB;

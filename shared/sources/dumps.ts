@@ -1,15 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import { MIB } from '../base/quantities.ts';
+import { findInputs, type Input, inputCause, type Pattern, readInput } from '../io/inputs.ts';
+import type { Run } from '../io/run.ts';
+import { readText, refuseOver } from '../io/text-file.ts';
 import { type BlindSpot, blindSpot, unlisted } from '../model/blind-spot.ts';
 import type { Cluster, Compute, Snapshot } from '../model/fleet.ts';
 import { byText } from '../model/ids.ts';
-import { MIB } from '../model/quantities.ts';
-import { findInputs, type Input, inputCause, type Pattern, readInput } from '../runtime/inputs.ts';
-import type { Run } from '../runtime/run.ts';
-import { readText, refuseOver } from '../runtime/text.ts';
 import { type Dump, dumpOf, parseDump } from './dump-file.ts';
 import { clusterOf } from './google/cluster.ts';
-import { type Dataset, type DumpReader, noCompute } from './google/dataset.ts';
 import { DATASETS } from './google/datasets.ts';
+import { type Dataset, type DumpReader, noCompute } from './google/dataset.ts';
 import { partialListing, projectSource } from './google/gke.ts';
 import { isSnapshot, snapshotOf } from './snapshot-file.ts';
 

@@ -2,13 +2,13 @@
 // This happens before any check runs, so that no report, alert or stored file can hold the value.
 import { CATALOGUE } from '../attributes/catalogue.ts';
 import { hide, isHidden, keepPlain } from '../attributes/hidden.ts';
-import type { Owner } from '../attributes/own-names.ts';
+import type { Named } from '../attributes/own-names.ts';
 import { covers } from '../attributes/traits.ts';
 import type { Field, Level } from '../attributes/types.ts';
+import { rawText } from '../base/json.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { mapOf, type Resource, type Snapshot, type Value, type Values } from '../model/fleet.ts';
 import type { ClusterRef } from '../model/ids.ts';
-import { rawText } from '../model/json.ts';
 import type { KeptResource, PlannedChange, Recorded, States } from '../model/terraform.ts';
 import { isComplete } from './terraform/resource.ts';
 
@@ -36,7 +36,7 @@ function isSecret({ path, type }: Field, text: string, isMarked: (path: string) 
   return (type === 'text' ? !path.endsWith('.key') : FREE_FORM.includes(path)) && isMarked(path);
 }
 
-function hidden(field: Field, value: Value, owner: Owner, isMarked: (path: string) => boolean): Value {
+function hidden(field: Field, value: Value, owner: Named, isMarked: (path: string) => boolean): Value {
   const hideText = (text: string): string => (text === '' || isHidden(text) ? text : hide(text, owner));
   if (Array.isArray(value)) return value.map((item) => hidden(field, item, owner, isMarked));
   if (typeof value === 'string') return isSecret(field, value, isMarked) ? hideText(value) : value;
@@ -52,7 +52,7 @@ function hidden(field: Field, value: Value, owner: Owner, isMarked: (path: strin
   return result;
 }
 
-function withHiddenValues<Kept extends Resource>(resource: Kept, owner: Owner, marks: string[]): Kept {
+function withHiddenValues<Kept extends Resource>(resource: Kept, owner: Named, marks: string[]): Kept {
   const level = owner.pool ? 'pool' : 'cluster';
   if (marks.length === 0 && !resource.values[REGISTRY_LISTS[level]]) return resource;
   const isMarked = (path: string): boolean => marks.some((mark) => mark === '' || covers(mark, path));
@@ -68,7 +68,7 @@ function withHiddenValues<Kept extends Resource>(resource: Kept, owner: Owner, m
 }
 
 /** Finds the marks for a cluster or pool. A mark on one key of a map holds in the whole fleet, since peers share keys. */
-function markFinder({ snapshot, states, changes }: Read, kept: KeptResource[]): (owner: Owner) => string[] {
+function markFinder({ snapshot, states, changes }: Read, kept: KeptResource[]): (owner: Named) => string[] {
   const fleet = new FleetIndex(snapshot);
   const keyOf = (cluster: ClusterRef, pool?: string): string => `${fleet.idOf(cluster)}/${pool ?? ''}`;
   const own = new Map<string, string[]>();

@@ -1,6 +1,6 @@
 // A part of a file that has the wrong type would read as empty or as off, and could pass a rule. These refuse it.
+import { isRecord, type Raw } from '../base/json.ts';
 import { Unreadable } from '../model/blind-spot.ts';
-import { isRecord, type Raw } from '../model/json.ts';
 
 export function wrongShape(what: string, shape: string): Unreadable {
   return new Unreadable('unreadable', `${what} is not ${shape}.`, 'Save it again, without editing it.');

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { CATALOGUE } from '../attributes/catalogue.ts';
 import type { Level } from '../attributes/types.ts';
 import { isValue, valuesTest } from '../attributes/well-formed.ts';
+import { isRecord, type Raw } from '../base/json.ts';
+import { jsonPieces } from '../io/json-pieces.ts';
 import { type BlindSpot, Unreadable } from '../model/blind-spot.ts';
 import type { Compute, Snapshot, Values } from '../model/fleet.ts';
-import { isRecord, type Raw } from '../model/json.ts';
-import { jsonPieces } from '../runtime/json-pieces.ts';
 import { DATASETS } from './google/datasets.ts';
 
 const FORMAT = 'gke-parity-snapshot';

@@ -1,8 +1,8 @@
 // What to do with a ledger that is dated after the run that reads it. Either of the two clocks may be the wrong one.
-import { mapValues } from '../model/map-values.ts';
-import { DAY, HOUR, isoTime, SECOND, systemClock } from '../runtime/clock.ts';
-import { RunError } from '../runtime/errors.ts';
-import type { Run } from '../runtime/run.ts';
+import { DAY, HOUR, isoTime, SECOND, systemClock } from '../base/clock.ts';
+import { RunError } from '../base/errors.ts';
+import { mapValues } from '../base/map-values.ts';
+import type { Run } from '../io/run.ts';
 import type { Ledger, Notified, Tracked } from './ledger.ts';
 
 const ORDINARY_SKEW = 30 * SECOND;

@@ -1,8 +1,8 @@
 // Every message to Slack must be recorded before the next is sent. A large ledger is too slow to write that often, so
 // each record goes into a small numbered entry instead. The entries matter only until the ledger is next written whole.
 import * as z from 'zod';
-import type { Run } from '../runtime/run.ts';
-import { parseJson } from '../runtime/text.ts';
+import type { Run } from '../io/run.ts';
+import { parseJson } from '../io/text-file.ts';
 import { emptyLedger, type Ledger, ledgerPieces, parseLedger } from './ledger.ts';
 import { overwrite, type Store } from './store.ts';
 import { versioned } from './versioned.ts';

@@ -1,10 +1,10 @@
 // Reads and writes the ledger. A lease inside it lets only one run at a time write it and post to Slack.
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
-import { DAY, isoTime, MINUTE, SECOND } from '../runtime/clock.ts';
-import { messageOf, RunError } from '../runtime/errors.ts';
-import { chunksOf, contentOf } from '../runtime/json-pieces.ts';
-import type { Run } from '../runtime/run.ts';
+import { DAY, isoTime, MINUTE, SECOND } from '../base/clock.ts';
+import { messageOf, RunError } from '../base/errors.ts';
+import { chunksOf, contentOf } from '../io/json-pieces.ts';
+import type { Run } from '../io/run.ts';
 import { inStepWithClock } from './clock-skew.ts';
 import { Journal, replayJournal } from './journal.ts';
 import { emptyLedger, type Ledger, ledgerPieces, parseLedger } from './ledger.ts';

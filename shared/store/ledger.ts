@@ -1,11 +1,11 @@
 // The ledger: which findings are open, and what Slack has been told about them.
 import * as z from 'zod';
+import { RunError } from '../base/errors.ts';
+import { mapValues } from '../base/map-values.ts';
+import { jsonPieces } from '../io/json-pieces.ts';
+import { parseJson } from '../io/text-file.ts';
 import type { Scope } from '../model/blind-spot.ts';
 import { SEVERITIES } from '../model/fleet.ts';
-import { mapValues } from '../model/map-values.ts';
-import { RunError } from '../runtime/errors.ts';
-import { jsonPieces } from '../runtime/json-pieces.ts';
-import { parseJson } from '../runtime/text.ts';
 import { shaped, storedFinding } from './stored-shapes.ts';
 import { refuseNewer } from './versioned.ts';
 

@@ -1,7 +1,8 @@
 import { mkdir, readdir, readFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
-import { dig } from '../model/json.ts';
+import { messageOf, RunError } from '../base/errors.ts';
+import { dig } from '../base/json.ts';
 import {
   bucketAccess,
   describeObject,
@@ -10,11 +11,10 @@ import {
   readObject,
   splitUri,
   writeObject,
-} from '../runtime/bucket.ts';
-import { messageOf, RunError } from '../runtime/errors.ts';
-import { causeOf, statusOf } from '../runtime/failure.ts';
-import { chunksOf, type Content, hashOf } from '../runtime/json-pieces.ts';
-import type { Run } from '../runtime/run.ts';
+} from '../io/bucket.ts';
+import { causeOf, statusOf } from '../io/failure.ts';
+import { chunksOf, type Content, hashOf } from '../io/json-pieces.ts';
+import type { Run } from '../io/run.ts';
 
 export interface Stored {
   text: string;

@@ -1,7 +1,6 @@
 // What the code relies on in the findings, changes and pages that it reads back from the store.
 import * as z from 'zod';
-import { isValue, valuesTest } from '../attributes/well-formed.ts';
-import type { Sighting } from '../engine/changes.ts';
+import { isValue } from '../attributes/well-formed.ts';
 import type { Change } from '../model/change.ts';
 import type { Finding } from '../model/finding.ts';
 import { SEVERITIES } from '../model/fleet.ts';
@@ -64,23 +63,4 @@ export const storedFinding = shaped<Finding>(
       changed_by: changedBy,
     })
     .refine(({ kind, live }) => kind !== 'rollout' || ofRollout.safeParse(live).success),
-);
-
-const values = { cluster: z.custom(valuesTest('cluster')), pool: z.custom(valuesTest('pool')) };
-const size = z.object({ initial: z.number(), measured: z.number().or(z.record(text, z.number())).optional() });
-
-export const storedSighting = shaped<Sighting>(
-  z.object({
-    values: values.cluster,
-    unknown: texts.optional(),
-    pools: z.array(
-      z.object({
-        name: text,
-        values: values.pool,
-        unknown: texts.optional(),
-        inEffect: values.pool.optional(),
-        size: size.optional(),
-      }),
-    ),
-  }),
 );

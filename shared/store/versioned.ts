@@ -1,7 +1,7 @@
 // What the store's files have in common.
 import type * as z from 'zod';
-import { dig } from '../model/json.ts';
-import { RunError } from '../runtime/errors.ts';
+import { RunError } from '../base/errors.ts';
+import { dig } from '../base/json.ts';
 
 /** A newer file is an error, so that it is never overwritten. */
 export function refuseNewer(document: unknown, newest: number, where: string): void {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { runAsScheduled } from '../../functions/scheduled.ts';
-import { startRun } from '../../shared/runtime/run.ts';
+import { startRun } from '../../shared/io/run.ts';
 import { useStandIn } from '../support/audits.ts';
 import { googleError } from '../support/stand-in/http.ts';
 import { HOURS, LEDGER, MINUTES, STORE, Timeline } from '../support/timeline.ts';

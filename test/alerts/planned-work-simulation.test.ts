@@ -9,7 +9,7 @@ import { observe } from '../../shared/alerts/observe.ts';
 import { SlackError } from '../../shared/alerts/slack.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { CHECKS } from '../../shared/checks/index.ts';
-import { runChecks } from '../../shared/engine/run-checks.ts';
+import { runChecks } from '../../shared/audit/run-checks.ts';
 import { clusterOf } from '../../shared/sources/google/cluster.ts';
 import { emptyLedger, ledgerPieces, parseLedger } from '../../shared/store/ledger.ts';
 import { auditOf, NOW } from '../support/audits.ts';

@@ -4,7 +4,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { SlackError } from '../../shared/alerts/slack.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { auditAndAlert } from '../../shared/app/notify.ts';
-import { RunError } from '../../shared/runtime/errors.ts';
+import { RunError } from '../../shared/base/errors.ts';
 import { Conflict } from '../../shared/store/store.ts';
 import { auditOf, fakeClock, runAt } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';

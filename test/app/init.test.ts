@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readFleet } from '../../shared/app/audit.ts';
 import { firstMatrix } from '../../shared/app/init/first-matrix.ts';
-import { NO_MATRIX } from '../../shared/matrix/load.ts';
+import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
 import { gistOf, NOW, runAt } from '../support/audits.ts';
 import { cluster, REGIONS, withConfig } from '../support/clusters.ts';
 import { organisation } from '../support/organisation.ts';

@@ -1,6 +1,6 @@
 // An audit that outgrows its memory or its deadline says so, keeps what the ledger knows, and is never clean.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { FIXED_BYTES, OverLimit } from '../../shared/runtime/audit-size.ts';
+import { FIXED_BYTES, OverLimit } from '../../shared/io/audit-size.ts';
 import { StandIn } from '../support/stand-in/index.ts';
 import { LEDGER, MINUTES, Timeline } from '../support/timeline.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { differencesBetween, sightingOf } from '../../shared/engine/changes.ts';
+import { differencesBetween, sightingOf } from '../../shared/history/sightings.ts';
 import { clusterOf } from '../../shared/sources/google/cluster.ts';
 import { snapshotText } from '../../shared/sources/snapshot-file.ts';
 import { auditOf, gistOf, reportOf } from '../support/audits.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { attributeAt } from '../../shared/attributes/catalogue.ts';
-import { alike, betweenOwners } from '../../shared/attributes/compare.ts';
+import { alike, betweenPeers } from '../../shared/attributes/compare.ts';
 import { hide } from '../../shared/attributes/hidden.ts';
 import { baseName, nameInIds } from '../../shared/gke/generated-names.ts';
 import { regionOf } from '../../shared/gke/locations.ts';
@@ -50,6 +50,6 @@ test.each([
   ["the other's name", 'trusted', 'build', false],
 ])('%s', (_case, a, b, isSame) => {
   const labels = attributeAt('pool', 'node_config.labels');
-  expect(alike(labels, { key: a }, { key: b }, betweenOwners(A, B))).toBe(isSame);
-  expect(alike(labels, { key: hide(a, A) }, { key: hide(b, B) }, betweenOwners(A, B))).toBe(isSame);
+  expect(alike(labels, { key: a }, { key: b }, betweenPeers(A, B))).toBe(isSame);
+  expect(alike(labels, { key: hide(a, A) }, { key: hide(b, B) }, betweenPeers(A, B))).toBe(isSame);
 });

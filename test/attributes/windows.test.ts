@@ -1,6 +1,6 @@
 // Each way in which two maintenance windows count as equal, beside the differences that it must not hide.
 import { describe, expect, test } from 'vitest';
-import { waiverFor } from '../../shared/matrix/waiver-text.ts';
+import { waiverFor } from '../../shared/waivers/writing.ts';
 import { gistOf, reportOf } from '../support/audits.ts';
 import { cluster } from '../support/clusters.ts';
 import { A, B, between, verdictOn } from '../support/pairs.ts';

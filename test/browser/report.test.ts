@@ -6,7 +6,7 @@ import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { narrowed } from '../../shared/report/narrow.ts';
 import { render } from '../../shared/report/render.ts';
-import { readLatest } from '../../shared/store/history.ts';
+import { readLatest } from '../../shared/history/history.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { NOW, runAt, useStandIn } from '../support/audits.ts';
 import { ROOT, startFunction } from '../support/processes.ts';

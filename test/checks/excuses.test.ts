@@ -1,6 +1,6 @@
 // Whatever excuses a difference hides nothing else, and what was not compared is said.
 import { describe, expect, test } from 'vitest';
-import { waiverFor, waiverLine } from '../../shared/matrix/waiver-text.ts';
+import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { narrowed } from '../../shared/report/narrow.ts';
 import { auditOf, gist, gistOf, NOW, reportOf } from '../support/audits.ts';
 import { cluster, FIXED } from '../support/clusters.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { waiverFor, waiverLine } from '../../shared/matrix/waiver-text.ts';
+import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { snapshotText } from '../../shared/sources/snapshot-file.ts';
 import { auditOf, gistOf, NOW, reportOf } from '../support/audits.ts';
 import { cluster, FIXED, merge, withConfig, withPool } from '../support/clusters.ts';

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { waiverFor, waiverLine } from '../../shared/matrix/waiver-text.ts';
+import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { snapshotText } from '../../shared/sources/snapshot-file.ts';
 import { auditOf, gistOf, NOW, reportOf } from '../support/audits.ts';
 import { cluster, withPool } from '../support/clusters.ts';

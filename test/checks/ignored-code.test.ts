@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { waiverFor, waiverLine } from '../../shared/matrix/waiver-text.ts';
+import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { constant, POOL, poolChange, references, WEB, withCode } from '../plan/support.ts';
 import { NOW, reportOf } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';

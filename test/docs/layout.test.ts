@@ -5,8 +5,11 @@ import { expect, test } from 'vitest';
 import { ROOT } from '../support/processes.ts';
 
 /** A folder may import only from itself and from those before it. */
-const FLOW = 'model runtime gke attributes matrix sources engine plan checks report store alerts app'.split(' ');
-const PURE = ['model', 'gke', 'attributes', 'engine', 'plan', 'checks', 'report'];
+const FLOW = [
+  ...'base model gke attributes matrix io sources ownership parity waivers'.split(' '),
+  ...'audit fixes checks plan report store history alerts app'.split(' '),
+];
+const PURE = FLOW.filter((folder) => !['io', 'sources', 'store', 'history', 'alerts', 'app'].includes(folder));
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const SOURCES = ['cli', 'functions', 'shared'].flatMap((folder) =>

@@ -2,7 +2,7 @@
 import { expect, test } from 'vitest';
 import { runAsScheduled } from '../../functions/scheduled.ts';
 import { MatrixError } from '../../shared/matrix/parse.ts';
-import { UsageError } from '../../shared/runtime/errors.ts';
+import { UsageError } from '../../shared/base/errors.ts';
 import { NOW, reportOf, runAt, useStandIn } from '../support/audits.ts';
 import { FIXED, withPool } from '../support/clusters.ts';
 import { deploy, matrixWith } from '../support/timeline.ts';

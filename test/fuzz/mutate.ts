@@ -1,6 +1,6 @@
 // Seeded damage to valid files, and the loop that tries it. `MUTATIONS=2000` tries that many on each file.
 import { parse, stringify } from 'yaml';
-import { RunError, UsageError } from '../../shared/runtime/errors.ts';
+import { RunError, UsageError } from '../../shared/base/errors.ts';
 import { seeded } from '../alerts/seeded.ts';
 
 const MUTATIONS = Number(process.env.MUTATIONS ?? 8);

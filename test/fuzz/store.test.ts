@@ -6,7 +6,7 @@ import { changesInStore } from '../../shared/app/changes.ts';
 import { auditAndNotify } from '../../shared/app/notify.ts';
 import { renderChanges } from '../../shared/report/changes.ts';
 import { renderChangesPage } from '../../shared/report/html/changes-page.ts';
-import { readLatest } from '../../shared/store/history.ts';
+import { readLatest } from '../../shared/history/history.ts';
 import { readLedger } from '../../shared/store/lease.ts';
 import { NOW, runAt } from '../support/audits.ts';
 import { ROOT } from '../support/processes.ts';

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { allocatableCpu, allocatableMemory } from '../../shared/gke/allocatable.ts';
 import { diskIops } from '../../shared/gke/disks.ts';
 import { findMachine } from '../../shared/gke/machines.ts';
-import { GIB, MIB, parseQuantity } from '../../shared/model/quantities.ts';
+import { GIB, MIB, parseQuantity } from '../../shared/base/quantities.ts';
 import { noCompute } from '../../shared/sources/google/dataset.ts';
 
 const node = (changes) => ({ vcpus: 8, memory: 256 * GIB, hugePages: 0, maxPods: 110, capped: 'no', ...changes });

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { examine } from '../../shared/app/doctor.ts';
-import { NO_MATRIX } from '../../shared/matrix/load.ts';
+import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { readStates } from '../../shared/sources/terraform/states.ts';
 import { gist, NOW, reportOf, runAt, useStandIn } from '../support/audits.ts';

@@ -1,6 +1,6 @@
 import { beforeEach, expect, test } from 'vitest';
 import { examine } from '../../shared/app/doctor.ts';
-import { NO_MATRIX } from '../../shared/matrix/load.ts';
+import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { findProjects } from '../../shared/sources/google/discovery.ts';
 import { auditOf, gist, gistOf, NOW, reportOf, runAt, useStandIn } from '../support/audits.ts';

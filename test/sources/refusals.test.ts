@@ -1,7 +1,7 @@
 // How calls to Google are retried, and what a refusal is said to mean.
 import { expect, test } from 'vitest';
 import { audit } from '../../shared/app/audit.ts';
-import { NO_MATRIX } from '../../shared/matrix/load.ts';
+import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
 import { gist, NOW, runAt, useStandIn } from '../support/audits.ts';
 import { FIXED, withPool } from '../support/clusters.ts';
 import { googleError } from '../support/stand-in/http.ts';

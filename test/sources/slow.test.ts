@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, expect, test } from 'vitest';
 import { audit } from '../../shared/app/audit.ts';
 import { loadMatrix } from '../../shared/app/matrix.ts';
-import { systemClock } from '../../shared/runtime/clock.ts';
+import { systemClock } from '../../shared/base/clock.ts';
 import { gist, reportOf, runAt, useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { MACHINE_TYPES } from '../support/compute.ts';

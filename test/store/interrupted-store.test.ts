@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { changesInStore } from '../../shared/app/changes.ts';
 import { render } from '../../shared/report/render.ts';
-import { readLatest } from '../../shared/store/history.ts';
+import { readLatest } from '../../shared/history/history.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { gistOf, runAt, useStandIn } from '../support/audits.ts';
 import { cluster } from '../support/clusters.ts';

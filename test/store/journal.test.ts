@@ -1,6 +1,6 @@
 // A large ledger is written whole three times a run. Between those writes, its journal records each message.
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { contentOf, jsonPieces } from '../../shared/runtime/json-pieces.ts';
+import { contentOf, jsonPieces } from '../../shared/io/json-pieces.ts';
 import { StandIn } from '../support/stand-in/index.ts';
 import { LEDGER, MINUTES, STORE, Timeline } from '../support/timeline.ts';
 

@@ -1,6 +1,6 @@
 // Successive scheduled runs through the real clients, on a clock that the test moves.
 import { runAsScheduled } from '../../functions/scheduled.ts';
-import { readSettings } from '../../shared/runtime/settings.ts';
+import { readSettings } from '../../shared/io/settings.ts';
 import { fakeClock, runAt } from './audits.ts';
 import { cluster, withConfig } from './clusters.ts';
 import { stateOf } from './states.ts';

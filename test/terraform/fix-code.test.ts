@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { CATALOGUE } from '../../shared/attributes/catalogue.ts';
-import { terraformCode } from '../../shared/attributes/fixes/terraform.ts';
+import { terraformCode } from '../../shared/fixes/terraform.ts';
 import { useStandIn } from '../support/audits.ts';
 import { Workspace } from '../support/terraform.ts';
 

@@ -1,10 +1,10 @@
 // Writes a matrix that today's fleet passes. It drafts one, audits with it, and refines it by what the audit finds.
+import { type Inputs, runChecks } from '../../audit/run-checks.ts';
+import { groupedBy } from '../../base/grouped.ts';
 import { CHECKS } from '../../checks/index.ts';
-import { type Inputs, runChecks } from '../../engine/run-checks.ts';
 import type { CheckSettings, Matrix } from '../../matrix/types.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { parseMatrix } from '../matrix.ts';
 import { type Choices, matrixText, waiverLines } from './matrix-text.ts';
 import { type Proposal, proposeGroups } from './proposals.ts';

@@ -1,8 +1,8 @@
 // Finds clusters that look as if they were meant to match, though no label or name says so.
-import { byBaseName } from '../../engine/peer-sets.ts';
-import { type Pair, poolPairs, rowsOf } from '../../engine/side-by-side.ts';
 import { baseName } from '../../gke/generated-names.ts';
-import { type Cluster, type Compute } from '../../model/fleet.ts';
+import type { Cluster, Compute } from '../../model/fleet.ts';
+import { byBaseName } from '../../parity/peer-sets.ts';
+import { type Pair, poolPairs, rowsOf } from '../../parity/side-by-side.ts';
 import { layoutOf } from './naming.ts';
 
 /** Lookalikes differ in no more attributes than this, for the cluster and for each pool that they share. */

@@ -1,8 +1,8 @@
 // Proposes groups: by the application in a label, else by the one in the names, else by likeness.
+import { groupedBy } from '../../base/grouped.ts';
 import { selects } from '../../matrix/select.ts';
 import type { Selector } from '../../matrix/types.ts';
 import type { Cluster, Snapshot } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { lookalikes, renamedPools } from './lookalikes.ts';
 import {
   applicationInName,

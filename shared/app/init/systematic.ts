@@ -1,8 +1,8 @@
 // Tells a difference that is the rule, such as a smaller staging, from an outlier.
 import { findAttribute, shortName } from '../../attributes/catalogue.ts';
+import { groupedBy } from '../../base/grouped.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Finding } from '../../model/finding.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { sidesOfTie } from '../../model/ties.ts';
 import { labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';

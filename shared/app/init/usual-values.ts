@@ -1,9 +1,9 @@
 // The values that most of the fleet has. `init` writes them as the baseline, and tells outliers by them.
 import { attributeAt, findAttribute, read, shortName } from '../../attributes/catalogue.ts';
 import type { Attribute, Level } from '../../attributes/types.ts';
-import { managedPlaces } from '../../engine/ownership.ts';
+import { groupedBy } from '../../base/grouped.ts';
 import { type Cluster, type Place, resourceOf, type Snapshot, UNKNOWN, type Value } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
+import { managedPlaces } from '../../ownership/owners.ts';
 import { labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 

@@ -1,16 +1,16 @@
 // The rule `expect`: a value that the matrix declares.
 import { rangeOf, read, shortName } from '../../attributes/catalogue.ts';
-import type { Facts } from '../../engine/check.ts';
-import { dependsOnRange, tooCloseToTell } from '../../engine/estimated.ts';
-import type { AppliedExpectation } from '../../engine/expectations.ts';
-import { ruleName } from '../../engine/members.ts';
-import { duringRollout } from '../../engine/rollout-values.ts';
-import { declared, holds, matchesHidden, usesReference } from '../../engine/operators.ts';
-import { at, pass, unknown } from '../../engine/result.ts';
-import { isUnknown, whyUnknown } from '../../engine/unknowns.ts';
+import type { Facts } from '../../audit/check.ts';
+import { combined, type Compared } from '../../audit/difference.ts';
+import { at, pass, unknown } from '../../audit/result.ts';
 import type { Cause } from '../../model/blind-spot.ts';
 import { UNKNOWN, type Value } from '../../model/fleet.ts';
-import { combined, type Compared } from './difference.ts';
+import { dependsOnRange, tooCloseToTell } from '../../parity/estimated.ts';
+import type { AppliedExpectation } from '../../parity/expectations.ts';
+import { ruleName } from '../../parity/members.ts';
+import { declared, holds, matchesHidden, usesReference } from '../../parity/operators.ts';
+import { duringRollout } from '../../parity/rollout-values.ts';
+import { isUnknown, whyUnknown } from '../../parity/unknowns.ts';
 
 const NO_POOL_IN_REFERENCE: Cause = {
   code: 'cannot-evaluate',

@@ -1,22 +1,22 @@
 // Drift: a live value that is not the one in Terraform state.
 import { findAttribute } from '../../attributes/catalogue.ts';
 import type { Attribute } from '../../attributes/types.ts';
-import type { Facts } from '../../engine/check.ts';
-import { measuresSize, type Owned, readRecorded } from '../../engine/drift.ts';
-import { managedPlaces } from '../../engine/ownership.ts';
-import { at, pass, type Question, reportedElsewhere, type Result, unknown } from '../../engine/result.ts';
+import type { Facts } from '../../audit/check.ts';
+import type { Compared } from '../../audit/difference.ts';
+import { at, pass, type Question, reportedElsewhere, type Result, unknown } from '../../audit/result.ts';
 import type { Finding } from '../../model/finding.ts';
 import { type Place, resourceOf, UNKNOWN } from '../../model/fleet.ts';
-import type { Compared } from './difference.ts';
+import { measuresSize, type Owner, readRecorded } from '../../ownership/drift.ts';
+import { managedPlaces } from '../../ownership/owners.ts';
 
 /** If a block such as autoscaling was switched on or off, that is the one finding, and its settings get none. */
-function isBehindDriftedSwitch({ within, path }: Attribute, { drifted }: Owned): boolean {
+function isBehindDriftedSwitch({ within, path }: Attribute, { drifted }: Owner): boolean {
   const governedBy = within ?? (path === 'node_count' ? 'autoscaling' : undefined);
   return drifted.some((attribute) => attribute.path === governedBy);
 }
 
 /** Every attribute that the state records was compared. These results say so without listing each one. */
-function comparedAttributes(place: Place, owned: Owned): Result<'divergence'>[] {
+function comparedAttributes(place: Place, owned: Owner): Result<'divergence'>[] {
   const where = (test: (attribute: Attribute) => boolean): Question => ({
     ...at(place),
     against: 'state',

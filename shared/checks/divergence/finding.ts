@@ -3,21 +3,21 @@ import { read, readAsWritten, shortName } from '../../attributes/catalogue.ts';
 import { alike, differingKeys } from '../../attributes/compare.ts';
 import { shown, shownBlock } from '../../attributes/shown.ts';
 import { declaredText, valueText } from '../../attributes/value-text.ts';
-import type { Facts } from '../../engine/check.ts';
-import { asRecord, breaksState, measuresSize, type Owned, readRecorded } from '../../engine/drift.ts';
-import type { Origin } from '../../engine/members.ts';
-import { homesOf, located } from '../../engine/findings.ts';
-import { at } from '../../engine/result.ts';
-import { rulesOn } from '../../engine/rules-on.ts';
-import { type Covered, waivedPart } from '../../engine/waivers.ts';
+import type { Facts } from '../../audit/check.ts';
+import type { Difference } from '../../audit/difference.ts';
+import { homesOf, located } from '../../audit/findings.ts';
+import { at } from '../../audit/result.ts';
+import { rulesOn } from '../../audit/rules-on.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { listed } from '../../base/text.ts';
+import { fixesOf } from '../../fixes/fixes.ts';
 import { windowInPlaceOf } from '../../gke/maintenance-windows.ts';
-import { withDigests } from '../../matrix/pins.ts';
 import type { Against, Draft, Finding, Shown } from '../../model/finding.ts';
 import { mapOf, rank, resourceOf, type Severity, UNKNOWN, type Value } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { listed } from '../../model/text.ts';
-import type { Difference } from './difference.ts';
-import { fixesOf } from './fixes.ts';
+import { asRecord, breaksState, measuresSize, type Owner, readRecorded } from '../../ownership/drift.ts';
+import type { Origin } from '../../parity/members.ts';
+import { type Covered, waivedPart } from '../../waivers/matching.ts';
+import { withDigests } from '../../waivers/pins.ts';
 
 /** Drift from state is about the value as it is written. The other rules are about the value in effect. */
 function liveOf({ place, attribute, matrix, peers }: Difference): Value | undefined {
@@ -25,7 +25,7 @@ function liveOf({ place, attribute, matrix, peers }: Difference): Value | undefi
   return value === UNKNOWN ? undefined : value;
 }
 
-function keysOf(difference: Difference, owned?: Owned): string[] | undefined {
+function keysOf(difference: Difference, owned?: Owner): string[] | undefined {
   const { place, attribute, state, matrix, peers } = difference;
   if (attribute.type !== 'map' || matrix) return undefined;
   const drifted = state
@@ -41,7 +41,7 @@ function shownLive(difference: Difference): Shown {
   return byZone && new Set(Object.values(byZone)).size > 1 ? byZone : shown(attribute, liveOf(difference));
 }
 
-function shownState(difference: Difference, owned?: Owned): Shown {
+function shownState(difference: Difference, owned?: Owner): Shown {
   const { place, attribute } = difference;
   const recorded = readRecorded(place, attribute, owned);
   if (recorded === UNKNOWN || !owned) return null;
@@ -56,7 +56,7 @@ function severityOf({ state, origins, attribute }: Difference): Severity {
   return severities.reduce((worst, severity) => (rank(severity) > rank(worst) ? severity : worst));
 }
 
-function adviceFor({ plan }: Facts, difference: Difference, owned?: Owned): string {
+function adviceFor({ plan }: Facts, difference: Difference, owned?: Owner): string {
   const { place, attribute, matrix } = difference;
   const rule = matrix ? 'the matrix' : 'the peers';
   const orAllow = matrix ? 'change the matrix' : 'give this cluster an override with `except`';
@@ -98,7 +98,7 @@ function draftOf(
   facts: Facts,
   groupOrder: Map<string, number>,
   difference: Difference,
-  owned?: Owned,
+  owned?: Owner,
 ): Draft<'divergence'> {
   const { place, attribute, origins, matrix, peers } = difference;
   const keys = keysOf(difference, owned);
@@ -140,7 +140,7 @@ function merged([first, ...others]: Difference[]): Difference {
 }
 
 /** If every key in which a map differs has a finding of its own, those replace the finding about the whole map. */
-function withoutRepeatedMaps(differences: Difference[], owned?: Owned): Difference[] {
+function withoutRepeatedMaps(differences: Difference[], owned?: Owner): Difference[] {
   let kept = differences;
   for (const map of differences) {
     const keys = keysOf(map, owned) ?? [];

@@ -1,15 +1,15 @@
 // An attribute that differs from Terraform state, from the matrix or from peers. It is one finding, whichever of them it breaks.
 import { shortName } from '../../attributes/catalogue.ts';
-import type { Facts, FleetCheck } from '../../engine/check.ts';
-import type { Membership } from '../../engine/members.ts';
-import { fail, pass, type Result } from '../../engine/result.ts';
+import type { Facts, FleetCheck } from '../../audit/check.ts';
+import { combined } from '../../audit/difference.ts';
+import { fail, pass, type Result } from '../../audit/result.ts';
+import { counted } from '../../base/text.ts';
 import { attributesIn } from '../../matrix/needs.ts';
 import type { Value } from '../../model/fleet.ts';
-import { counted } from '../../model/text.ts';
+import type { Membership } from '../../parity/members.ts';
 import { compareWithMatrix } from './against-matrix.ts';
 import { compareWithPeers } from './against-peers.ts';
 import { compareWithState } from './against-state.ts';
-import { combined } from './difference.ts';
 import { draftsOf } from './finding.ts';
 
 declare module '../../model/finding.ts' {

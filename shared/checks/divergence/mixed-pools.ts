@@ -1,8 +1,8 @@
 // Where a role has several kinds of pool in each cluster, an attribute has several values that pass. A pool could then
 // pass with the machine of one kind and the disk of another, so its values are also judged together.
 import type { Attribute } from '../../attributes/types.ts';
-import { clusterCount, type Peer, type PeerSet } from '../../engine/peer-sets.ts';
-import { groupedBy } from '../../model/grouped.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { clusterCount, type Peer, type PeerSet } from '../../parity/peer-sets.ts';
 import { agree, type Vote } from './value-groups.ts';
 
 /** An attribute in which any of several values passes. */

@@ -4,16 +4,16 @@ import { differingKeys } from '../../attributes/compare.ts';
 import { shown, shownBlock } from '../../attributes/shown.ts';
 import type { Attribute } from '../../attributes/types.ts';
 import { valueText } from '../../attributes/value-text.ts';
-import type { Facts } from '../../engine/check.ts';
-import { breaksState, readRecorded } from '../../engine/drift.ts';
-import { clusterCount, type PeerSet } from '../../engine/peer-sets.ts';
-import { at } from '../../engine/result.ts';
-import { waivedHere } from '../../engine/waivers.ts';
+import type { Facts } from '../../audit/check.ts';
+import { at } from '../../audit/result.ts';
+import { counted, listed } from '../../base/text.ts';
 import { windowInPlaceOf } from '../../gke/maintenance-windows.ts';
-import { withDigests } from '../../matrix/pins.ts';
 import type { Draft } from '../../model/finding.ts';
 import { type Resource, resourceOf, UNKNOWN, type Value } from '../../model/fleet.ts';
-import { counted, listed } from '../../model/text.ts';
+import { breaksState, readRecorded } from '../../ownership/drift.ts';
+import { clusterCount, type PeerSet } from '../../parity/peer-sets.ts';
+import { waivedHere } from '../../waivers/matching.ts';
+import { withDigests } from '../../waivers/pins.ts';
 import {
   isOneMinorApart,
   keysBetween,

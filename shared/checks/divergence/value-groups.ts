@@ -1,11 +1,11 @@
 // Groups peers by equal values, in time that grows with their number and not with its square.
-import { alike, betweenOwners, differingKeys, withoutOwnNames } from '../../attributes/compare.ts';
+import { alike, betweenPeers, differingKeys, withoutOwnNames } from '../../attributes/compare.ts';
 import type { Attribute } from '../../attributes/types.ts';
-import type { Peer } from '../../engine/peer-sets.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { rawText } from '../../base/json.ts';
 import { minorSkew } from '../../gke/versions.ts';
 import type { Value } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { rawText } from '../../model/json.ts';
+import type { Peer } from '../../parity/peer-sets.ts';
 
 /** The value that one peer has. */
 export interface Vote {
@@ -44,12 +44,12 @@ function comparable({ path }: Attribute, a: Vote, b: Vote): [Value | undefined, 
 export function agree(attribute: Attribute, a: Vote, b: Vote): boolean {
   if (a.value === b.value) return true;
   const [left, right] = comparable(attribute, a, b);
-  return alike(attribute, left, right, betweenOwners(a.peer.place, b.peer.place));
+  return alike(attribute, left, right, betweenPeers(a.peer.place, b.peer.place));
 }
 
 export function keysBetween(attribute: Attribute, a: Vote, b: Vote): string[] | undefined {
   if (attribute.type !== 'map') return undefined;
-  return differingKeys(attribute, ...comparable(attribute, a, b), betweenOwners(a.peer.place, b.peer.place));
+  return differingKeys(attribute, ...comparable(attribute, a, b), betweenPeers(a.peer.place, b.peer.place));
 }
 
 export function isOneMinorApart({ path }: Attribute, a: Vote, b: Vote): boolean {

@@ -1,10 +1,9 @@
 // A pool that cannot reach its maximum, because a quota or its pod range runs out first.
 import { headroomAt, mostNodes } from '../../attributes/pool-capacity.ts';
-import type { Facts, FleetCheck } from '../../engine/check.ts';
-import { causeOfGap, HEADROOM_DATASETS, headroomGap } from '../../engine/headroom-gaps.ts';
-import { settingFor } from '../../engine/optional-checks.ts';
-import { at, fail, type Obstacle, pass, reportedElsewhere, type Result, unknown } from '../../engine/result.ts';
-import { retirementOf } from '../../engine/retiring.ts';
+import type { Facts, FleetCheck } from '../../audit/check.ts';
+import { settingFor } from '../../audit/optional-checks.ts';
+import { at, fail, type Obstacle, pass, reportedElsewhere, type Result, unknown } from '../../audit/result.ts';
+import { counted, listed } from '../../base/text.ts';
 import { adviceOn, firstGap, type Limit, POD_RANGE, UNMEASURED } from '../../gke/headroom.ts';
 import { podRangeOf } from '../../gke/pod-ranges.ts';
 import { takenByOtherClusters } from '../../gke/usage.ts';
@@ -12,7 +11,8 @@ import { asksFor, attributesIn } from '../../matrix/needs.ts';
 import type { Matrix } from '../../matrix/types.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster, Compute, Place } from '../../model/fleet.ts';
-import { counted, listed } from '../../model/text.ts';
+import { causeOfGap, HEADROOM_DATASETS, headroomGap } from '../../parity/headroom-gaps.ts';
+import { retirementOf } from '../../parity/retiring.ts';
 import { checkTogether, type Measured } from './together.ts';
 
 declare module '../../model/finding.ts' {

@@ -1,12 +1,12 @@
 // Pools that can each reach their maximum, but not all at once. A failover is when they would all try.
-import { at, fail, pass, type Result, unknown } from '../../engine/result.ts';
+import { at, fail, pass, type Result, unknown } from '../../audit/result.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { listed } from '../../base/text.ts';
 import type { Headroom } from '../../gke/headroom.ts';
-import { nodesNow } from '../../gke/usage.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { scopeOf } from '../../gke/quotas.ts';
+import { nodesNow } from '../../gke/usage.ts';
 import type { Place, Pool } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { listed } from '../../model/text.ts';
 
 export interface Measured {
   place: Place & { pool: Pool };

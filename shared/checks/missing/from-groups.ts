@@ -1,16 +1,16 @@
 // Whether a group has the clusters, and its clusters the pools, that the matrix says.
-import type { Facts } from '../../engine/check.ts';
-import { type Member, type Membership, originOf, ruleName } from '../../engine/members.ts';
-import { missingPools } from '../../engine/ownership.ts';
-import { at, fail, pass, type Result, unknown } from '../../engine/result.ts';
-import { NO_ADDRESS, retirementOf } from '../../engine/retiring.ts';
+import type { Facts } from '../../audit/check.ts';
+import { at, fail, pass, type Result, unknown } from '../../audit/result.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { counted, listed } from '../../base/text.ts';
 import { namedClusters } from '../../matrix/needs.ts';
 import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../../matrix/select.ts';
 import type { PoolMatch } from '../../matrix/types.ts';
 import { unlisted } from '../../model/blind-spot.ts';
 import type { Cluster } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { counted, listed } from '../../model/text.ts';
+import { missingPools } from '../../ownership/owners.ts';
+import { type Member, type Membership, originOf, ruleName } from '../../parity/members.ts';
+import { NO_ADDRESS, retirementOf } from '../../parity/retiring.ts';
 
 type Results = Result<'missing'>[];
 

@@ -1,6 +1,6 @@
 // A plan that destroys a member of a group. Afterwards a selector would just pick one cluster less, and say nothing.
-import type { Facts } from '../../engine/check.ts';
-import { fail, type Result } from '../../engine/result.ts';
+import type { Facts } from '../../audit/check.ts';
+import { fail, type Result } from '../../audit/result.ts';
 import { linkOf } from '../../model/finding.ts';
 import { rank } from '../../model/fleet.ts';
 

@@ -1,16 +1,16 @@
 // A cluster or pool that a state or the matrix has, and that is not live.
 import { closest } from 'fastest-levenshtein';
-import type { Facts, FleetCheck } from '../../engine/check.ts';
-import { currentClaims } from '../../engine/claims.ts';
-import { missingPools } from '../../engine/ownership.ts';
-import { fail, pass, type Result, unknown } from '../../engine/result.ts';
+import type { Facts, FleetCheck } from '../../audit/check.ts';
+import { fail, pass, type Result, unknown } from '../../audit/result.ts';
+import { groupedBy } from '../../base/grouped.ts';
 import { namedClusters } from '../../matrix/needs.ts';
 import { unlisted } from '../../model/blind-spot.ts';
 import { type Finding, linkOf } from '../../model/finding.ts';
 import type { Cluster } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { projectOf } from '../../model/ids.ts';
 import type { Recorded } from '../../model/terraform.ts';
+import { currentClaims } from '../../ownership/claims.ts';
+import { missingPools } from '../../ownership/owners.ts';
 import { checkGroups } from './from-groups.ts';
 import { destroyedMembers } from './from-plan.ts';
 

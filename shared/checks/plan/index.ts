@@ -1,6 +1,6 @@
 // What a plan does besides changing values, and what it leaves open until the apply.
-import type { FleetCheck } from '../../engine/check.ts';
-import { fail } from '../../engine/result.ts';
+import type { FleetCheck } from '../../audit/check.ts';
+import { fail } from '../../audit/result.ts';
 import { notesOn } from './notes.ts';
 import { unknownUntilApplied } from './unknown-until-applied.ts';
 

@@ -1,16 +1,16 @@
 // Notes on what a plan does besides changing values: it recreates nodes, undoes a change by hand, or leaves the audit.
 import { shortName } from '../../attributes/catalogue.ts';
 import { alike } from '../../attributes/compare.ts';
+import { changedBy, touchedBy } from '../../attributes/planned.ts';
 import { shown } from '../../attributes/shown.ts';
 import { valueText } from '../../attributes/value-text.ts';
-import type { Facts } from '../../engine/check.ts';
-import type { PlanFacts } from '../../engine/fleet-facts.ts';
+import type { Facts } from '../../audit/check.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { counted, listed } from '../../base/text.ts';
 import { type Draft, linkOf } from '../../model/finding.ts';
 import type { Cluster, Pool, Resource } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import type { PlacedChange, PlannedChange } from '../../model/terraform.ts';
-import { counted, listed } from '../../model/text.ts';
-import { changedBy, touchedBy } from '../../plan/planned-settings.ts';
+import type { PlanFacts } from '../../ownership/fleet-facts.ts';
 
 type Note = Draft<'plan'>;
 

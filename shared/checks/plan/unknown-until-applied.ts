@@ -1,15 +1,15 @@
 // What a plan leaves open, and what no rule would otherwise call a blind spot: values between peers, labels and names.
 import { isBetweenPeers, shortName } from '../../attributes/catalogue.ts';
-import type { AuditedGroup, Facts } from '../../engine/check.ts';
-import type { PlanFacts } from '../../engine/fleet-facts.ts';
-import { ruleName } from '../../engine/members.ts';
-import { clusterCount, type Peer } from '../../engine/peer-sets.ts';
-import { at, type Result, unknown } from '../../engine/result.ts';
-import { untilApplied, waitsForApply } from '../../engine/unknowns.ts';
+import type { AuditedGroup, Facts } from '../../audit/check.ts';
+import { at, type Result, unknown } from '../../audit/result.ts';
 import { roleRulesIn } from '../../matrix/needs.ts';
 import type { Matrix } from '../../matrix/types.ts';
 import { type Place, resourceOf } from '../../model/fleet.ts';
 import { UNNAMED_POOL } from '../../model/terraform.ts';
+import type { PlanFacts } from '../../ownership/fleet-facts.ts';
+import { ruleName } from '../../parity/members.ts';
+import { clusterCount, type Peer } from '../../parity/peer-sets.ts';
+import { untilApplied, waitsForApply } from '../../parity/unknowns.ts';
 
 function ofPeer({ place, comparison, origin }: Peer): Result<never>[] {
   if (resourceOf(place).unknown.size === 0) return [];

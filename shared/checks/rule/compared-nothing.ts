@@ -1,15 +1,15 @@
 // Rules that had nothing to compare in this fleet. They passed, and that proves nothing.
 import { read, shortName } from '../../attributes/catalogue.ts';
 import type { Attribute } from '../../attributes/types.ts';
-import type { AuditedGroup, Facts } from '../../engine/check.ts';
-import { type Origin, ruleName } from '../../engine/members.ts';
-import { holds } from '../../engine/operators.ts';
-import { clusterCount, isExcepted, type Peer, type PeerSet } from '../../engine/peer-sets.ts';
+import type { AuditedGroup, Facts } from '../../audit/check.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { listed } from '../../base/text.ts';
 import type { Rules } from '../../matrix/types.ts';
 import type { Draft } from '../../model/finding.ts';
 import { type Cluster, UNKNOWN } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { listed } from '../../model/text.ts';
+import { type Origin, ruleName } from '../../parity/members.ts';
+import { holds } from '../../parity/operators.ts';
+import { clusterCount, isExcepted, type Peer, type PeerSet } from '../../parity/peer-sets.ts';
 
 type Notes = Draft<'rule'>[];
 

@@ -1,7 +1,7 @@
 // A rule of the matrix that can never fail, or that had nothing to compare. Either would let "Clean" mean nothing.
 import { read } from '../../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Outcome } from '../../engine/check.ts';
-import { fail, pass, type Result, unknown } from '../../engine/result.ts';
+import type { Facts, MatrixCheck, Outcome } from '../../audit/check.ts';
+import { fail, pass, type Result, unknown } from '../../audit/result.ts';
 import { matchesGlob } from '../../matrix/select.ts';
 import type { Place } from '../../model/fleet.ts';
 import { rulesThatComparedNothing } from './compared-nothing.ts';

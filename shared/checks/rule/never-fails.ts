@@ -2,12 +2,12 @@
 import { findAttributes, shortName } from '../../attributes/catalogue.ts';
 import { textsOf } from '../../attributes/spellings.ts';
 import type { Attribute } from '../../attributes/types.ts';
-import { isExcepted } from '../../engine/peer-sets.ts';
+import { listed } from '../../base/text.ts';
 import { ALWAYS_SET } from '../../gke/known-values.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Expectation, Matrix, Operand, Rules, Test } from '../../matrix/types.ts';
 import type { Draft } from '../../model/finding.ts';
-import { listed } from '../../model/text.ts';
+import { isExcepted } from '../../parity/peer-sets.ts';
 import { forbiddenGlobsIn, impossibleValuesIn } from './impossible-values.ts';
 
 /** One set of rules as it is written in the matrix. The baseline's have no group. */

@@ -1,6 +1,6 @@
 // How old a report is. The page's script keeps this up to date, and a served page starts with it for readers without scripts.
 import { Duration } from 'luxon';
-import { DAY, HOUR } from '../../runtime/clock.ts';
+import { DAY, HOUR } from '../../base/clock.ts';
 import { overdueAfter } from '../overdue.ts';
 import type { Presentable } from '../presentable.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,6 +1,6 @@
 // The on-demand function's page of changes. Its form puts the question in the address, so that it can be shared.
+import { counted } from '../../base/text.ts';
 import type { ChangeLog } from '../../model/change.ts';
-import { counted } from '../../model/text.ts';
 import { coverageOfLog } from '../changes.ts';
 import { documentOf, routeLinks } from './document.ts';
 import { html } from './markup.ts';

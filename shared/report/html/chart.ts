@@ -1,8 +1,8 @@
 // Open findings over time, as stacked bars.
+import { DAY, isoTime } from '../../base/clock.ts';
+import { counted } from '../../base/text.ts';
+import { timeText } from '../../base/time-text.ts';
 import type { TrendPoint } from '../../model/change.ts';
-import { counted } from '../../model/text.ts';
-import { timeText } from '../../model/time-text.ts';
-import { DAY, isoTime } from '../../runtime/clock.ts';
 import { html, type Markup } from './markup.ts';
 
 const BARS = 60;

@@ -1,7 +1,7 @@
 // The list of clusters, and each cluster's pools with the zones that they use.
+import { counted, listed } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
 import { projectOf } from '../../model/ids.ts';
-import { counted, listed } from '../../model/text.ts';
 import type { PoolSummary, ZoneMap } from '../overview.ts';
 import { type ClusterView, isSame } from './fleet-view.ts';
 import { html, type Markup } from './markup.ts';

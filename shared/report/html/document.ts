@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type HtmlContent, html, Markup } from './markup.ts';
+import { html, type HtmlContent, Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
 /** The on-demand function's pages, for those that it serves. */

@@ -1,8 +1,8 @@
 // Findings, each with its advice and its fix, and blind spots.
+import { groupedBy } from '../../base/grouped.ts';
+import { clipped, counted, listed } from '../../base/text.ts';
 import type { BlindSpot } from '../../model/blind-spot.ts';
 import type { Finding, WaivedFinding } from '../../model/finding.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { clipped, counted, listed } from '../../model/text.ts';
 import { heading, placeText, sides } from '../finding-text.ts';
 import { fixCaution, fixSteps } from '../fix-text.ts';
 import {

@@ -1,7 +1,7 @@
 // The state of each cluster and group, worked out once for every part of the page.
+import { groupedBy } from '../../base/grouped.ts';
 import type { Finding } from '../../model/finding.ts';
 import { SEVERITIES, type Severity } from '../../model/fleet.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { byText, lastSegment, projectOf } from '../../model/ids.ts';
 import { directoryOf, type GroupOverview, type Overview, type ZoneMap } from '../overview.ts';
 import type { Report } from '../report.ts';

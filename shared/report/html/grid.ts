@@ -1,12 +1,12 @@
 // One group's values side by side. A few clusters get a column each. More are counted by value, so that nothing scrolls sideways.
 import { shortName } from '../../attributes/catalogue.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { clipped, counted } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { clipped, counted } from '../../model/text.ts';
 import { sides } from '../finding-text.ts';
 import { type Column, MOST_COLUMNS, type Section, talliesOf } from '../overview.ts';
 import { type ClusterView, type GroupView, toneOf } from './fleet-view.ts';
-import { type HtmlContent, html, type Markup } from './markup.ts';
+import { html, type HtmlContent, type Markup } from './markup.ts';
 import { badge, valueList, viewLink } from './parts.ts';
 
 const MOST_MARKS = 6;

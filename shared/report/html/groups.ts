@@ -1,5 +1,5 @@
 // The list of groups, and each group's grid.
-import { counted } from '../../model/text.ts';
+import { counted } from '../../base/text.ts';
 import type { Report } from '../report.ts';
 import type { ClusterView, GroupView } from './fleet-view.ts';
 import { gridOf } from './grid.ts';

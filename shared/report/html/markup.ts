@@ -1,4 +1,4 @@
-import { inert } from '../../model/text.ts';
+import { inert } from '../../base/text.ts';
 
 /** HTML that is safe as it stands. Only the `html` tag makes it, so whatever else goes into a page is escaped. */
 export class Markup {

@@ -1,6 +1,6 @@
 // The report as one page. It holds everything once, and its script shows the part that the address asks for.
+import { counted } from '../../base/text.ts';
 import type { Past } from '../../model/change.ts';
-import { counted } from '../../model/text.ts';
 import type { Presentable } from '../presentable.ts';
 import { coverageText, type Report, verdict } from '../report.ts';
 import { narrowingText } from '../selection.ts';

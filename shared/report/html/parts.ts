@@ -1,8 +1,8 @@
 // Small pieces that several parts of a page use. `script.ts` explains the data attributes.
-import { counted } from '../../model/text.ts';
-import { timeText } from '../../model/time-text.ts';
-import { isSame, type FindingCounts, type Tone } from './fleet-view.ts';
-import { type HtmlContent, html, type Markup } from './markup.ts';
+import { counted } from '../../base/text.ts';
+import { timeText } from '../../base/time-text.ts';
+import { type FindingCounts, isSame, type Tone } from './fleet-view.ts';
+import { html, type HtmlContent, type Markup } from './markup.ts';
 
 export type View = 'overview' | 'group' | 'cluster' | 'project';
 

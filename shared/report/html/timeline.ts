@@ -1,8 +1,8 @@
 // Changes, newest first, by run and cluster.
 import { shortName } from '../../attributes/catalogue.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { clipped } from '../../base/text.ts';
 import type { Change } from '../../model/change.ts';
-import { groupedBy } from '../../model/grouped.ts';
-import { clipped } from '../../model/text.ts';
 import { authorText, beforeAndAfter } from '../changes.ts';
 import { html, type Markup } from './markup.ts';
 import { time } from './parts.ts';

@@ -1,10 +1,10 @@
 // Fetches data that is the same in every project, such as the list of zones, from whichever project answers.
 // A slow project is not waited for: the next one is asked as well. With default settings, a project whose Compute API
 // stalls then delays the audit by about 20 s, where waiting for its timeouts would take 40 s.
+import { settlesWithin } from '../../base/clock.ts';
+import { timeLeft } from '../../io/run.ts';
 import type { BlindSpot } from '../../model/blind-spot.ts';
 import type { Cluster } from '../../model/fleet.ts';
-import { settlesWithin } from '../../runtime/clock.ts';
-import { timeLeft } from '../../runtime/run.ts';
 import type { LiveRead } from './dataset.ts';
 import type { Listing } from './gke.ts';
 

@@ -1,8 +1,8 @@
 import { CREATED_ON, IN_EFFECT } from '../../attributes/in-effect.ts';
-import type { Owner } from '../../attributes/own-names.ts';
+import type { Named } from '../../attributes/own-names.ts';
 import type { Field, Level } from '../../attributes/types.ts';
+import { dig, isRecord, type Raw, rawText } from '../../base/json.ts';
 import type { Values } from '../../model/fleet.ts';
-import { dig, isRecord, type Raw, rawText } from '../../model/json.ts';
 import { wrongShape } from '../shapes.ts';
 import { type Dialect, fieldName, valueOf } from '../values.ts';
 
@@ -41,30 +41,30 @@ function pick({ source }: Step, block: Raw): unknown {
 
 const API: Dialect = { spellsOutEverything: false, pick: (field, block) => pick(stepFor(field), block) };
 
-function walk(route: Step[], block: Raw, owner: Owner, values: Values): Values {
+function walk(route: Step[], block: Raw, named: Named, values: Values): Values {
   for (const step of route) {
     const raw = pick(step, block);
     if (!raw) continue;
     const { field, inner } = step;
     if (field.type !== 'block') {
-      const value = valueOf(field, raw, API, owner);
+      const value = valueOf(field, raw, API, named);
       if (value !== undefined) values[field.path] = value;
     } else if (isRecord(raw)) {
       const isOff = field.switchedBy !== undefined && raw[field.switchedBy] !== true;
       if (field.switchedBy && !isOff) values[field.path] = true;
-      walk(isOff ? inner.filter((child) => !child.field.dormantWhenOff) : inner, raw, owner, values);
+      walk(isOff ? inner.filter((child) => !child.field.dormantWhenOff) : inner, raw, named, values);
     } else if (typeof field.api !== 'function') {
-      throw wrongShape(fieldName(field, owner), 'an object');
+      throw wrongShape(fieldName(field, named), 'an object');
     }
   }
   return values;
 }
 
 /** A reader of these fields from an answer of the GKE API, in its canonical JSON. */
-export function apiReader(fields: Field[]): (block: Raw, owner: Owner) => Values {
+export function apiReader(fields: Field[]): (block: Raw, named: Named) => Values {
   const route = fields.map(stepFor);
   // An object that was built key by key is a hash table. Its copy takes a fifth of the memory.
-  return (block, owner) => ({ ...walk(route, block, owner, {}) });
+  return (block, named) => ({ ...walk(route, block, named, {}) });
 }
 
 /** What a cluster or pool of the API says about the settings that it leaves without a value. */

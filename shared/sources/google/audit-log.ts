@@ -1,13 +1,13 @@
+import { DAY, HOUR, isoTime } from '../../base/clock.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { call } from '../../io/call.ts';
+import { type Access, causeOf, isRateLimit, statusOf } from '../../io/failure.ts';
+import { googleAuth } from '../../io/google-auth.ts';
+import type { Run } from '../../io/run.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import type { ChangedBy, Finding } from '../../model/finding.ts';
-import { groupedBy } from '../../model/grouped.ts';
 import { clusterId, lastSegment, parseClusterPath, projectInLink, projectOf } from '../../model/ids.ts';
-import { dig, type Raw, rawRecords, rawText } from '../../model/json.ts';
-import { call } from '../../runtime/call.ts';
-import { DAY, HOUR, isoTime } from '../../runtime/clock.ts';
-import { type Access, causeOf, isRateLimit, statusOf } from '../../runtime/failure.ts';
-import { googleAuth } from '../../runtime/google-auth.ts';
-import type { Run } from '../../runtime/run.ts';
 
 const LOOK_BACK = 30 * DAY;
 const MOST_CLUSTERS_NAMED = 100;

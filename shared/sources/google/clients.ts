@@ -1,9 +1,9 @@
 import type { Readable } from 'node:stream';
-import { call } from '../../runtime/call.ts';
-import { googleAuth, streamed } from '../../runtime/google-auth.ts';
-import { perSettings } from '../../runtime/per-settings.ts';
-import type { Run } from '../../runtime/run.ts';
-import type { Api, Settings } from '../../runtime/settings.ts';
+import { call } from '../../io/call.ts';
+import { googleAuth, streamed } from '../../io/google-auth.ts';
+import { perSettings } from '../../io/per-settings.ts';
+import type { Run } from '../../io/run.ts';
+import type { Api, Settings } from '../../io/settings.ts';
 
 export function endpointOptions(
   { endpoints }: Settings,

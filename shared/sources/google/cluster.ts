@@ -1,5 +1,6 @@
 import { CATALOGUE } from '../../attributes/catalogue.ts';
 import { MOVED_BLOCKS } from '../../attributes/cluster-exceptions.ts';
+import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import { type Cluster, NOTHING_UNKNOWN, type Pool } from '../../model/fleet.ts';
 import {
@@ -10,7 +11,6 @@ import {
   parseClusterPath,
   projectInLink,
 } from '../../model/ids.ts';
-import { dig, type Raw, rawRecords, rawText } from '../../model/json.ts';
 import { recordsIn } from '../shapes.ts';
 import { apiReader, reportedBy } from './api-values.ts';
 import { healthOf } from './health.ts';

@@ -1,13 +1,13 @@
 // Compute Engine's generated clients, each built on only the part of the API's schema that its dataset uses.
 // The whole schema is 11 MB. Building it takes an audit of 100 clusters in a new process from 2.4 s of CPU to 4.0 s.
 import type * as Gax from 'google-gax';
-import { dig, type Raw } from '../../model/json.ts';
-import { call } from '../../runtime/call.ts';
-import { settlesWithin } from '../../runtime/clock.ts';
-import { TimedOut } from '../../runtime/failure.ts';
-import { googleAuth } from '../../runtime/google-auth.ts';
-import { perSettings } from '../../runtime/per-settings.ts';
-import type { Run } from '../../runtime/run.ts';
+import { settlesWithin } from '../../base/clock.ts';
+import { dig, type Raw } from '../../base/json.ts';
+import { call } from '../../io/call.ts';
+import { TimedOut } from '../../io/failure.ts';
+import { googleAuth } from '../../io/google-auth.ts';
+import { perSettings } from '../../io/per-settings.ts';
+import type { Run } from '../../io/run.ts';
 import { endpointOptions } from './clients.ts';
 
 /** Services with the methods that are called, and messages with the fields that are read. */

@@ -1,10 +1,10 @@
 // A dataset is one kind of data that an audit reads from Compute Engine, beside the clusters themselves.
 import type * as z from 'zod';
+import type { Raw } from '../../base/json.ts';
+import { causeOf } from '../../io/failure.ts';
+import type { Run } from '../../io/run.ts';
 import { type BlindSpot, blindSpot } from '../../model/blind-spot.ts';
 import type { Compute, Snapshot } from '../../model/fleet.ts';
-import type { Raw } from '../../model/json.ts';
-import { causeOf } from '../../runtime/failure.ts';
-import type { Run } from '../../runtime/run.ts';
 import type { Listing } from './gke.ts';
 
 /** What an audit needs beyond clusters, zones and the sizes of fixed pools, which are always read. */

@@ -1,13 +1,13 @@
 // Finds the projects under folders and organisations, with Resource Manager's list calls: its search can lag behind.
+import { MINUTE } from '../../base/clock.ts';
+import { isRecord, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { call } from '../../io/call.ts';
+import { type Access, causeOf, DeadlinePassed } from '../../io/failure.ts';
+import { googleAuth } from '../../io/google-auth.ts';
+import type { Run } from '../../io/run.ts';
 import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
 import type { FoundProject } from '../../model/discovery.ts';
 import { byText, lastSegment } from '../../model/ids.ts';
-import { isRecord, type Raw, rawRecords, rawText } from '../../model/json.ts';
-import { call } from '../../runtime/call.ts';
-import { MINUTE } from '../../runtime/clock.ts';
-import { type Access, causeOf, DeadlinePassed } from '../../runtime/failure.ts';
-import { googleAuth } from '../../runtime/google-auth.ts';
-import type { Run } from '../../runtime/run.ts';
 
 /** The quota is 600 list calls a minute. The rest is left for retries and for other callers. */
 const CALLS_A_MINUTE = 540;

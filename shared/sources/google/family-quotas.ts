@@ -1,13 +1,13 @@
 // The limits for current machine families (N4, C4) and GPUs (H100). Only the Cloud Quotas API has them, and no usage.
+import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { familyQuotasFor } from '../../gke/quotas.ts';
+import { call } from '../../io/call.ts';
+import { googleAuth } from '../../io/google-auth.ts';
+import type { Run } from '../../io/run.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { lastSegment, projectInLink } from '../../model/ids.ts';
-import { dig, type Raw, rawRecords, rawText } from '../../model/json.ts';
-import { FAMILY_QUOTAS, type FamilyQuota, familyMetric, type Quotas, quotaScope } from '../../model/quota.ts';
-import { call } from '../../runtime/call.ts';
-import { googleAuth } from '../../runtime/google-auth.ts';
-import type { Run } from '../../runtime/run.ts';
+import { FAMILY_QUOTAS, familyMetric, type FamilyQuota, type Quotas, quotaScope } from '../../model/quota.ts';
 import type { Dataset } from './dataset.ts';
 import { storedQuotas } from './quotas.ts';
 

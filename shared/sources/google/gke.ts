@@ -1,11 +1,11 @@
+import { isRecord, type Raw, rawRecords } from '../../base/json.ts';
+import { listed } from '../../base/text.ts';
+import { type Access, causeOf, disabledIn, googleSays } from '../../io/failure.ts';
+import type { Run } from '../../io/run.ts';
+import { decode, parseJson } from '../../io/text-file.ts';
 import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
 import type { FoundProject } from '../../model/discovery.ts';
 import { type Cluster, resourceCount } from '../../model/fleet.ts';
-import { isRecord, type Raw, rawRecords } from '../../model/json.ts';
-import { listed } from '../../model/text.ts';
-import { type Access, causeOf, disabledIn, googleSays } from '../../runtime/failure.ts';
-import type { Run } from '../../runtime/run.ts';
-import { decode, parseJson } from '../../runtime/text.ts';
 import { getFromGke } from './clients.ts';
 import { clusterOf } from './cluster.ts';
 

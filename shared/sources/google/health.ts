@@ -1,5 +1,5 @@
+import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import type { Health } from '../../model/fleet.ts';
-import { dig, type Raw, rawRecords, rawText } from '../../model/json.ts';
 
 /** Nearly everything is in this state, so one object serves for all. */
 const RUNNING: Health = { status: 'RUNNING' };

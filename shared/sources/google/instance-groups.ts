@@ -1,9 +1,9 @@
 // How many nodes each pool has now. GKE does not say, so it is read from the pool's instance groups, one in each zone.
+import { type Raw, rawText } from '../../base/json.ts';
+import type { Run } from '../../io/run.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import type { Cluster, Pool } from '../../model/fleet.ts';
 import { byText } from '../../model/ids.ts';
-import { type Raw, rawText } from '../../model/json.ts';
-import type { Run } from '../../runtime/run.ts';
 import { numberIn } from '../numbers.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';
 import type { Dataset } from './dataset.ts';

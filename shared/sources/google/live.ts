@@ -1,10 +1,10 @@
+import type { Run } from '../../io/run.ts';
 import type { BlindSpot } from '../../model/blind-spot.ts';
 import type { FoundProject } from '../../model/discovery.ts';
 import type { Snapshot } from '../../model/fleet.ts';
 import { byText, isProjectNumber } from '../../model/ids.ts';
-import type { Run } from '../../runtime/run.ts';
-import { failureOf, type LiveRead, noCompute, type Wanted } from './dataset.ts';
 import { DATASETS } from './datasets.ts';
+import { failureOf, type LiveRead, noCompute, type Wanted } from './dataset.ts';
 import { listClusters, type Listing } from './gke.ts';
 
 /** Datasets are optional. One that is refused is only noted, until a rule needs it. */

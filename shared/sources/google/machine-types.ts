@@ -1,10 +1,10 @@
 // The size of each machine type, and the zones that offer it.
 import * as z from 'zod';
+import { type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { architectureOfFamily, canonicalArchitecture, findMachine } from '../../gke/machines.ts';
+import type { Run } from '../../io/run.ts';
 import type { Cluster, Compute } from '../../model/fleet.ts';
 import { lastSegment } from '../../model/ids.ts';
-import { type Raw, rawRecords, rawText } from '../../model/json.ts';
-import type { Run } from '../../runtime/run.ts';
 import { numberIn } from '../numbers.ts';
 import { fetchFromAnyProject, type Query } from './any-project.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';

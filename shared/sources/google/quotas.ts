@@ -1,12 +1,12 @@
 // Each project's regional quotas, with their usage.
 import * as z from 'zod';
+import { type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { isNodeQuota } from '../../gke/quotas.ts';
+import type { Run } from '../../io/run.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { projectInLink } from '../../model/ids.ts';
-import { type Raw, rawRecords, rawText } from '../../model/json.ts';
 import { type Quotas, quotaScope } from '../../model/quota.ts';
-import type { Run } from '../../runtime/run.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';
 import type { Dataset } from './dataset.ts';
 

@@ -1,12 +1,12 @@
 // Which zones each region has, and whether they are up.
 import * as z from 'zod';
+import { dig, type Raw, rawText } from '../../base/json.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { clusterZones } from '../../gke/zones.ts';
+import type { Run } from '../../io/run.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { lastSegment } from '../../model/ids.ts';
-import { dig, type Raw, rawText } from '../../model/json.ts';
-import type { Run } from '../../runtime/run.ts';
 import { fetchFromAnyProject, type Query } from './any-project.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';
 import { type Dataset, failureOf } from './dataset.ts';

@@ -1,10 +1,10 @@
 // Parses a state or a plan. A large one is streamed, and what an audit does not use is dropped as it goes by.
 import type { Readable } from 'node:stream';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { dig, isRecord } from '../../base/json.ts';
+import { GIB, MIB } from '../../base/quantities.ts';
+import { decode, parseJson, refuseOver, whyNotJson } from '../../io/text-file.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
-import { dig, isRecord } from '../../model/json.ts';
-import { GIB, MIB } from '../../model/quantities.ts';
-import { decode, parseJson, refuseOver, whyNotJson } from '../../runtime/text.ts';
 import { isOfInterest } from './resource.ts';
 
 export const DOCUMENT_LIMIT = GIB;

@@ -1,5 +1,5 @@
 // The code behind a plan, as far as its `configuration` shows it: constants and references, without locals or operators.
-import { dig, isRecord, type Raw, rawRecords, rawText } from '../../model/json.ts';
+import { dig, isRecord, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { LEVELS } from './resource.ts';
 
 /** One instance of a module. */

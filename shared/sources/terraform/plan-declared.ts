@@ -1,10 +1,10 @@
 // The values that a resource's code declares, where a plan shows them for certain.
 import { CATALOGUE } from '../../attributes/catalogue.ts';
 import { ALIASES } from '../../attributes/not-compared.ts';
-import type { Owner } from '../../attributes/own-names.ts';
+import type { Named } from '../../attributes/own-names.ts';
 import type { Attribute, Level } from '../../attributes/types.ts';
+import { isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { isZone } from '../../gke/locations.ts';
-import { isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../model/json.ts';
 import type { DeclaredSetting } from '../../model/terraform.ts';
 import { type Dialect, valueOf } from '../values.ts';
 import type { Block, Constant, PlanCode } from './plan-code.ts';
@@ -75,7 +75,7 @@ function meansNone({ type, key }: Attribute, { value, through }: Constant): bool
 export function declaredIn(
   expressions: unknown,
   level: Level,
-  owner: Owner,
+  owner: Named,
   code: PlanCode,
   block: Block,
 ): DeclaredSetting[] {

@@ -1,5 +1,5 @@
 // What a plan's `removed` blocks take out of the state and leave running.
-import { dig, onlyBlock, type Raw, rawRecords, rawText } from '../../model/json.ts';
+import { dig, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import type { ForgottenResource } from '../../model/terraform.ts';
 import { clusterRefOf, isComplete, LEVELS } from './resource.ts';
 

@@ -1,6 +1,6 @@
 // The pools that a cluster's own resource manages: its `node_pool` blocks, or else `default-pool`.
 import { isDeepStrictEqual } from 'node:util';
-import { dig, onlyBlock, type Raw, rawRecords, rawText } from '../../model/json.ts';
+import { dig, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { DEFAULT_POOL } from '../../model/terraform.ts';
 import { HIDDEN, type Versions } from './plan-values.ts';
 import { marksOfInlinePool } from './sensitive.ts';

@@ -1,10 +1,10 @@
 // The settings of one resource in a plan: which are known, which wait for the apply, and which the code leaves to GKE.
 import { CATALOGUE } from '../../attributes/catalogue.ts';
-import type { Owner } from '../../attributes/own-names.ts';
+import type { Named } from '../../attributes/own-names.ts';
 import { covers } from '../../attributes/traits.ts';
 import type { Field, Level } from '../../attributes/types.ts';
+import { dig, isRecord, onlyBlock, type Raw } from '../../base/json.ts';
 import type { Resource } from '../../model/fleet.ts';
-import { dig, isRecord, onlyBlock, type Raw } from '../../model/json.ts';
 import type { Block, PlanCode } from './plan-code.ts';
 import type { Mark } from './sensitive.ts';
 import { stateResource } from './state-values.ts';
@@ -64,7 +64,7 @@ function blocksThatStay(config: Raw, before?: Raw): Raw {
 }
 
 /** The `effective_` attributes are outputs, which a plan leaves stale or unknown, so they are passed over. */
-export function settingsOf(attributes: Raw, owner: Owner, before?: Raw): Resource {
+export function settingsOf(attributes: Raw, owner: Named, before?: Raw): Resource {
   const config = onlyBlock(attributes.node_config);
   const nodeConfig = config && {
     node_config: [

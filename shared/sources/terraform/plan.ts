@@ -1,11 +1,14 @@
 // Reads what `terraform show -json` prints for a plan.
 import { isDeepStrictEqual } from 'node:util';
-import type { Owner } from '../../attributes/own-names.ts';
+import type { Named } from '../../attributes/own-names.ts';
 import { covers } from '../../attributes/traits.ts';
 import type { Level } from '../../attributes/types.ts';
+import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { findInputs, inputCause, type Pattern, readInput } from '../../io/inputs.ts';
+import type { Run } from '../../io/run.ts';
+import { refuseOver } from '../../io/text-file.ts';
 import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
 import type { ClusterRef } from '../../model/ids.ts';
-import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../model/json.ts';
 import {
   type DeclaredSetting,
   type ForgottenResource,
@@ -13,9 +16,6 @@ import {
   type PlannedChange,
   UNNAMED_POOL,
 } from '../../model/terraform.ts';
-import { findInputs, inputCause, type Pattern, readInput } from '../../runtime/inputs.ts';
-import type { Run } from '../../runtime/run.ts';
-import { refuseOver } from '../../runtime/text.ts';
 import { recordsIn, wrongShape } from '../shapes.ts';
 import { DOCUMENT_LIMIT, parseDocuments } from './document.ts';
 import { type Block, PlanCode } from './plan-code.ts';
@@ -64,7 +64,7 @@ function planIn(document: unknown): Raw {
     : new Unreadable('unsupported-format', 'It is not a plan.', HOW_TO_SHOW);
 }
 
-function ownerOf({ project = '?', location = '?', name = '?' }: Partial<ClusterRef>, pool?: string): Owner {
+function ownerOf({ project = '?', location = '?', name = '?' }: Partial<ClusterRef>, pool?: string): Named {
   return { cluster: { project, location, name }, pool: pool === undefined ? undefined : { name: pool } };
 }
 
@@ -90,7 +90,7 @@ function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry)
   };
   const [was, willBe] = [names ? names.poolBefore : undefined, names ? names.poolAfter : undefined].map((name) =>
     ownerOf(cluster, name),
-  ) as [Owner, Owner];
+  ) as [Named, Named];
   const settingsBefore = before && settingsOf(before, was);
   const leastVersion = rawText(after?.min_master_version);
   return {

@@ -1,6 +1,6 @@
 import type { Level } from '../../attributes/types.ts';
+import { type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { type ClusterRef, isProjectNumber, parseClusterPath, projectInLink } from '../../model/ids.ts';
-import { type Raw, rawRecords, rawText } from '../../model/json.ts';
 
 export const LEVELS = new Map<unknown, Level>([
   ['google_container_cluster', 'cluster'],

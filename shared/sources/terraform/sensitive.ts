@@ -1,5 +1,5 @@
 // Which attributes of a resource Terraform marks as sensitive, as paths such as `node_config.labels.token`.
-import { dig, isRecord } from '../../model/json.ts';
+import { dig, isRecord } from '../../base/json.ts';
 
 /** The steps to one marked value: keys of blocks and maps, and positions in lists. */
 export type Mark = (string | number)[];

@@ -1,9 +1,9 @@
 import { CATALOGUE } from '../../attributes/catalogue.ts';
-import type { Owner } from '../../attributes/own-names.ts';
+import type { Named } from '../../attributes/own-names.ts';
 import { covers } from '../../attributes/traits.ts';
 import type { Field, Level } from '../../attributes/types.ts';
+import { onlyBlock, type Raw } from '../../base/json.ts';
 import type { Resource, Values } from '../../model/fleet.ts';
-import { onlyBlock, type Raw } from '../../model/json.ts';
 import { wrongShape } from '../shapes.ts';
 import { type Dialect, fieldName, valueOf } from '../values.ts';
 
@@ -13,24 +13,24 @@ const STATE: Dialect = {
 };
 
 /** A state has a key for every field that its provider knew, so the ones that it lacks go to `absent`. */
-function walk(fields: Field[], block: Raw, owner: Owner, values: Values, absent: string[]): void {
+function walk(fields: Field[], block: Raw, named: Named, values: Values, absent: string[]): void {
   for (const field of fields) {
     const raw = STATE.pick(field, block);
     if (raw === undefined) {
       absent.push(field.path);
     } else if (field.type !== 'block') {
-      const value = valueOf(field, raw, STATE, owner);
+      const value = valueOf(field, raw, STATE, named);
       if (value !== undefined) values[field.path] = value;
     } else {
       const inner = onlyBlock(raw);
-      if (!inner && (Array.isArray(raw) ? raw[0] : raw)) throw wrongShape(fieldName(field, owner), 'a block');
+      if (!inner && (Array.isArray(raw) ? raw[0] : raw)) throw wrongShape(fieldName(field, named), 'a block');
       if (!inner) continue;
       const isOff = field.switchedBy !== undefined && 'enabled' in inner && inner.enabled !== true;
       if (field.switchedBy && !isOff) values[field.path] = true;
       walk(
         isOff ? field.children.filter((child) => !child.dormantWhenOff) : field.children,
         inner,
-        owner,
+        named,
         values,
         absent,
       );
@@ -53,11 +53,11 @@ function unknownSet(level: Level, absent: string[]): ReadonlySet<string> {
 }
 
 /** The audited attributes of a resource in a state or a plan. Nothing else of it is kept. */
-export function stateResource(attributes: Raw, owner: Owner): Resource {
-  const level = owner.pool ? 'pool' : 'cluster';
+export function stateResource(attributes: Raw, named: Named): Resource {
+  const level = named.pool ? 'pool' : 'cluster';
   const values: Values = {};
   const absent: string[] = [];
-  walk(CATALOGUE[level].fields, attributes, owner, values, absent);
+  walk(CATALOGUE[level].fields, attributes, named, values, absent);
   // An object that was built key by key is a hash table. Its copy takes a fifth of the memory.
   return { values: { ...values }, unknown: unknownSet(level, absent) };
 }

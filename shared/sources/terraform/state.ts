@@ -1,7 +1,7 @@
 import type { Level } from '../../attributes/types.ts';
+import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import { clusterId, type ClusterRef, parseClusterPath } from '../../model/ids.ts';
-import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../model/json.ts';
 import type { Recorded, State } from '../../model/terraform.ts';
 import { numberIn } from '../numbers.ts';
 import { recordsIn } from '../shapes.ts';

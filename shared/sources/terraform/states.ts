@@ -1,12 +1,12 @@
 import pLimit from 'p-limit';
+import { MIB } from '../../base/quantities.ts';
+import { shownAddress } from '../../io/addresses.ts';
+import { excludedBy, type Pattern } from '../../io/inputs.ts';
+import type { Run } from '../../io/run.ts';
+import { refuseOver } from '../../io/text-file.ts';
 import { type BlindSpot, blindSpot, type Cause, Unreadable } from '../../model/blind-spot.ts';
 import { byText } from '../../model/ids.ts';
-import { MIB } from '../../model/quantities.ts';
 import type { State, States } from '../../model/terraform.ts';
-import { shownAddress } from '../../runtime/addresses.ts';
-import { excludedBy, type Pattern } from '../../runtime/inputs.ts';
-import type { Run } from '../../runtime/run.ts';
-import { refuseOver } from '../../runtime/text.ts';
 import type { Backend, ListedState } from './backends/backend.ts';
 import { backendFor } from './backends/index.ts';
 import { isLockFile } from './backends/lock-file.ts';

@@ -2,7 +2,7 @@
 import { CATALOGUE } from '../../attributes/catalogue.ts';
 import { ALIASES, NOT_COMPARED } from '../../attributes/not-compared.ts';
 import type { Field, Level } from '../../attributes/types.ts';
-import { type Raw, rawRecords } from '../../model/json.ts';
+import { type Raw, rawRecords } from '../../base/json.ts';
 
 /** The keys that a block may have, each with the keys of its own block if it is one. */
 type Keys = Map<string, Keys | undefined>;

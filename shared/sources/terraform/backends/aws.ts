@@ -1,13 +1,13 @@
 // AWS's credentials, endpoints and XML answers, from the same variables as Terraform reads.
 import { readFile } from 'node:fs/promises';
+import { MINUTE } from '../../../base/clock.ts';
+import { isBug } from '../../../base/errors.ts';
+import { dig, rawText } from '../../../base/json.ts';
+import { call } from '../../../io/call.ts';
+import { googleAuth } from '../../../io/google-auth.ts';
+import type { Run } from '../../../io/run.ts';
+import type { Settings } from '../../../io/settings.ts';
 import { Unreadable } from '../../../model/blind-spot.ts';
-import { dig, rawText } from '../../../model/json.ts';
-import { call } from '../../../runtime/call.ts';
-import { MINUTE } from '../../../runtime/clock.ts';
-import { isBug } from '../../../runtime/errors.ts';
-import { googleAuth } from '../../../runtime/google-auth.ts';
-import type { Run } from '../../../runtime/run.ts';
-import type { Settings } from '../../../runtime/settings.ts';
 import { headerVariable, requireOk, requireSecure } from './request.ts';
 
 export interface AwsCredentials {

@@ -1,9 +1,9 @@
 // A backend is a place where Terraform keeps its states.
 import type { Readable } from 'node:stream';
+import type { Pattern } from '../../../io/inputs.ts';
+import type { Run } from '../../../io/run.ts';
 import type { Cause } from '../../../model/blind-spot.ts';
 import type { StateLock } from '../../../model/terraform.ts';
-import type { Pattern } from '../../../runtime/inputs.ts';
-import type { Run } from '../../../runtime/run.ts';
 
 export interface ListedState {
   /** The state's own address, as reports show it. */

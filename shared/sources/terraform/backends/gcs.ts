@@ -1,8 +1,8 @@
 // States in Cloud Storage: gs://BUCKET/PREFIX/WORKSPACE.tfstate, locked by WORKSPACE.tflock beside it.
+import { bucketMistake } from '../../../io/addresses.ts';
+import { describeObject, readObject } from '../../../io/bucket.ts';
+import { findObjects, inputCause, readInput } from '../../../io/inputs.ts';
 import type { StateLock } from '../../../model/terraform.ts';
-import { bucketMistake } from '../../../runtime/addresses.ts';
-import { describeObject, readObject } from '../../../runtime/bucket.ts';
-import { findObjects, inputCause, readInput } from '../../../runtime/inputs.ts';
 import type { RemoteBackend } from './backend.ts';
 import { parseLock } from './lock-file.ts';
 

@@ -1,9 +1,9 @@
 // Terraform's http backend, which GitLab offers: one URL is one state. It has no listing, and no way to read a lock.
+import { isSecure, shownAddress } from '../../../io/addresses.ts';
+import { call } from '../../../io/call.ts';
+import type { Settings } from '../../../io/settings.ts';
 import { Unreadable } from '../../../model/blind-spot.ts';
-import { isSecure, shownAddress } from '../../../runtime/addresses.ts';
-import { call } from '../../../runtime/call.ts';
-import type { Settings } from '../../../runtime/settings.ts';
-import type { RemoteBackend, ListedState } from './backend.ts';
+import type { ListedState, RemoteBackend } from './backend.ts';
 import { bytesOf, get, requestCause, requireOk } from './request.ts';
 
 const SIGN_IN =

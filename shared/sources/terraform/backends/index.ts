@@ -1,4 +1,4 @@
-import { schemeOf, shownAddress } from '../../../runtime/addresses.ts';
+import { schemeOf, shownAddress } from '../../../io/addresses.ts';
 import type { Backend, RemoteBackend } from './backend.ts';
 import { gcs } from './gcs.ts';
 import { http } from './http.ts';

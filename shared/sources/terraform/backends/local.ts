@@ -1,8 +1,8 @@
 // States in files, and on standard input.
 import { createReadStream, existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { findInputs, inputCause, readInput, STANDARD_INPUT } from '../../../io/inputs.ts';
 import type { StateLock } from '../../../model/terraform.ts';
-import { findInputs, inputCause, readInput, STANDARD_INPUT } from '../../../runtime/inputs.ts';
 import type { Backend } from './backend.ts';
 import { parseLock } from './lock-file.ts';
 

@@ -1,9 +1,9 @@
 // The small JSON file that Terraform writes while it holds a state's lock.
 import type { Readable } from 'node:stream';
-import { dig, rawText } from '../../../model/json.ts';
-import { MIB } from '../../../model/quantities.ts';
+import { dig, rawText } from '../../../base/json.ts';
+import { MIB } from '../../../base/quantities.ts';
+import { parseJson, readText } from '../../../io/text-file.ts';
 import type { StateLock } from '../../../model/terraform.ts';
-import { parseJson, readText } from '../../../runtime/text.ts';
 
 export function isLockFile(name: string): boolean {
   return /\.(?:tflock|lock\.info)$/.test(name);

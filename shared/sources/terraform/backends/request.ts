@@ -1,11 +1,11 @@
 // HTTP for the backends outside Google. Credentials go only to the origin they are given for, and no answer is quoted.
 import { Readable } from 'node:stream';
-import { type Cause, Unreadable } from '../../../model/blind-spot.ts';
-import { dig, rawText } from '../../../model/json.ts';
-import { isSecure } from '../../../runtime/addresses.ts';
-import { bugCause, isBug } from '../../../runtime/errors.ts';
-import { DeadlinePassed, deadlineCause, isTimeout, statusOf } from '../../../runtime/failure.ts';
-import type { Settings } from '../../../runtime/settings.ts';
+import { isBug } from '../../../base/errors.ts';
+import { dig, rawText } from '../../../base/json.ts';
+import { isSecure } from '../../../io/addresses.ts';
+import { deadlineCause, DeadlinePassed, isTimeout, statusOf } from '../../../io/failure.ts';
+import type { Settings } from '../../../io/settings.ts';
+import { bugCause, type Cause, Unreadable } from '../../../model/blind-spot.ts';
 
 const MOST_REDIRECTS = 5;
 const REDIRECTS = [301, 302, 303, 307, 308];

@@ -1,12 +1,12 @@
 // States in S3, or in a server that speaks its API: s3://BUCKET/KEY, locked by KEY.tflock beside it.
 import type { Readable } from 'node:stream';
+import { dig, isRecord, rawRecords, rawText } from '../../../base/json.ts';
+import { bucketMistake } from '../../../io/addresses.ts';
+import { call } from '../../../io/call.ts';
+import { atLeastOne, downloadTimeout, objectGlob } from '../../../io/inputs.ts';
+import type { Run } from '../../../io/run.ts';
 import { Unreadable } from '../../../model/blind-spot.ts';
-import { dig, isRecord, rawRecords, rawText } from '../../../model/json.ts';
-import { bucketMistake } from '../../../runtime/addresses.ts';
-import { call } from '../../../runtime/call.ts';
-import { atLeastOne, downloadTimeout, objectGlob } from '../../../runtime/inputs.ts';
-import type { Run } from '../../../runtime/run.ts';
-import { type AwsCredentials, awsCredentials, awsHost, customEndpoint, errorCodeOf, awsRegion, xmlOf } from './aws.ts';
+import { type AwsCredentials, awsCredentials, awsHost, awsRegion, customEndpoint, errorCodeOf, xmlOf } from './aws.ts';
 import type { RemoteBackend } from './backend.ts';
 import { parseLock } from './lock-file.ts';
 import { bytesOf, get, requestCause, requireOk } from './request.ts';

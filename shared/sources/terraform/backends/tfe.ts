@@ -1,13 +1,13 @@
 // HCP Terraform and Terraform Enterprise: tfe://HOST/ORGANISATION/WORKSPACE, where the workspace may be a glob.
 import picomatch from 'picomatch';
+import { dig, isRecord, type Raw, rawRecords, rawText } from '../../../base/json.ts';
+import { call } from '../../../io/call.ts';
+import { downloadTimeout } from '../../../io/inputs.ts';
+import type { Run } from '../../../io/run.ts';
+import { parseJson } from '../../../io/text-file.ts';
 import { Unreadable } from '../../../model/blind-spot.ts';
-import { dig, isRecord, type Raw, rawRecords, rawText } from '../../../model/json.ts';
 import type { StateLock } from '../../../model/terraform.ts';
-import { call } from '../../../runtime/call.ts';
-import { downloadTimeout } from '../../../runtime/inputs.ts';
-import type { Run } from '../../../runtime/run.ts';
-import { parseJson } from '../../../runtime/text.ts';
-import type { RemoteBackend, ListedState } from './backend.ts';
+import type { ListedState, RemoteBackend } from './backend.ts';
 import { bytesOf, get, headerVariable, linkedUrl, requestCause, requireOk } from './request.ts';
 
 interface Server {

@@ -1,0 +1,30 @@
+import type { Attribute } from '../attributes/types.ts';
+import type { Shown } from '../model/finding.ts';
+import type { Place, Value } from '../model/fleet.ts';
+import type { Origin } from '../parity/members.ts';
+import type { Result } from './result.ts';
+
+/** One attribute in one place that differs from state, from the matrix, from peers, or from several of them. */
+export interface Difference {
+  place: Place;
+  attribute: Attribute;
+  /** The rules of the matrix that it breaks. */
+  origins: Origin[];
+  state?: boolean;
+  matrix?: { declared: Shown };
+  /** `whose` is the start of a sentence, such as "3 peers have". `place` is the peer that has the value. */
+  peers?: { value: Value | undefined; whose: string; place?: Place; keys?: string[] };
+}
+
+/** What one comparison found. Differences become failing results once those of one attribute are merged. */
+export interface Compared {
+  results: Result<'divergence'>[];
+  differences: Difference[];
+}
+
+export function combined(parts: Compared[]): Compared {
+  return {
+    results: parts.flatMap(({ results }) => results),
+    differences: parts.flatMap(({ differences }) => differences),
+  };
+}

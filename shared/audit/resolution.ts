@@ -1,0 +1,110 @@
+// What became of a finding that an earlier run had and this one has not. It is fixed only if its question passed.
+import { groupedBy } from '../base/grouped.ts';
+import { baseName } from '../gke/generated-names.ts';
+import { isInGroup } from '../matrix/select.ts';
+import type { Against, Finding, Kind, Resolution } from '../model/finding.ts';
+import type { Cluster, Pool } from '../model/fleet.ts';
+import type { Check, Facts } from './check.ts';
+import type { Question, Result } from './result.ts';
+
+const WHOLE_AUDIT = '';
+
+function placeKey({ cluster, group }: Question | Finding): string {
+  if (cluster) return `cluster ${cluster}`;
+  return group ? `group ${group}` : WHOLE_AUDIT;
+}
+
+/** Whether a result of this run is about the same thing as an earlier finding. */
+function answers(question: Question, earlier: Finding, against?: Against): boolean {
+  return (
+    (['pool', 'attribute', 'subject'] as const).every(
+      (part) => question[part] === undefined || question[part] === earlier[part],
+    ) &&
+    (question.against ?? against) === against &&
+    (question.only?.(earlier) ?? true)
+  );
+}
+
+/**
+ * The outcome against one of state, matrix and peers. One unknown outweighs any failure, and one failure any pass. A
+ * failure means that another finding now reports the problem, and no result that the rule is gone.
+ */
+function resolutionOnSide(results: Result[], earlier: Finding, against?: Against): Resolution {
+  const outcomes = results.filter(({ question }) => answers(question, earlier, against)).map(({ outcome }) => outcome);
+  if (outcomes.includes('unknown')) return 'unread';
+  if (outcomes.includes('fail')) return 'moved';
+  return outcomes.includes('pass') ? 'fixed' : 'no longer audited';
+}
+
+/** A finding against both state and peers is fixed only if it now passes against both. */
+function resolutionBy(results: Result[] = [], earlier: Finding): Resolution {
+  const sides = earlier.against.length > 0 ? earlier.against : [undefined];
+  const resolutions = sides.map((against) => resolutionOnSide(results, earlier, against));
+  return resolutions.find((each) => each === 'unread') ?? resolutions.find((each) => each !== 'fixed') ?? 'fixed';
+}
+
+/** The pool of that name, or else the one that has replaced it. */
+function poolNow({ pools }: Cluster, name: string, check?: Check): Pool | undefined {
+  const same = pools.find((pool) => pool.name === name);
+  return same ?? (check?.endsWithPool ? undefined : pools.find((pool) => baseName(pool.name) === baseName(name)));
+}
+
+/** A role that matches by Terraform address loses its pools while their state is unread. */
+function uncertainRoles({ groups }: Facts): Set<string> {
+  const uncertain = new Set<string>();
+  for (const { place, roles } of groups.flatMap(({ members }) => members)) {
+    for (const [role, filled] of roles) if (filled.uncertain) uncertain.add(`${place.cluster.id} ${role}`);
+  }
+  return uncertain;
+}
+
+function inCluster(
+  facts: Facts,
+  earlier: Finding,
+  id: string,
+  uncertain: Set<string>,
+  results?: Result[],
+  check?: Check,
+): Resolution {
+  const presence = facts.fleet.presence(id);
+  // Where only states name the projects, an unread state takes its project out of the audit.
+  if (presence === 'unwatched') return facts.states.blindSpots.length > 0 ? 'unread' : 'no longer audited';
+  if (presence === 'unread') return 'unread';
+  const cluster = facts.fleet.get(id);
+  const pool = cluster && earlier.pool !== null ? poolNow(cluster, earlier.pool, check) : undefined;
+  if (!cluster || (earlier.pool !== null && !pool)) return 'deleted';
+  const resolution = resolutionBy(results, { ...earlier, pool: pool?.name ?? null });
+  return resolution === 'no longer audited' && earlier.role !== null && uncertain.has(`${id} ${earlier.role}`)
+    ? 'unread'
+    : resolution;
+}
+
+export function resolver(
+  facts: Facts,
+  checks: readonly Check[],
+  results: ReadonlyMap<Kind, Result[]>,
+): (earlier: Finding) => Resolution {
+  // Indexed at first use, since most runs close no finding.
+  const indexes = new Map<Kind, Map<string, Result[]>>();
+  const uncertain = uncertainRoles(facts);
+  const partlyRead = [...new Set(facts.groups.flatMap(({ declaredAs, unread }) => (unread > 0 ? declaredAs : [])))];
+  return (earlier) => {
+    const { kind, cluster, group } = earlier;
+    const byPlace = indexes.get(kind) ?? groupedBy(results.get(kind) ?? [], ({ question }) => placeKey(question));
+    indexes.set(kind, byPlace);
+    const overall = resolutionBy(byPlace.get(WHOLE_AUDIT), earlier);
+    if (overall !== 'no longer audited') return overall;
+    const here = byPlace.get(placeKey(earlier));
+    if (cluster !== null)
+      return inCluster(
+        facts,
+        earlier,
+        cluster,
+        uncertain,
+        here,
+        checks.find((check) => check.kind === kind),
+      );
+    const hasUnreadMembers = partlyRead.some((declaredAs) => isInGroup(group, declaredAs));
+    return hasUnreadMembers ? 'unread' : resolutionBy(here, earlier);
+  };
+}

@@ -1,0 +1,135 @@
+// Runs the checks, and turns their results into findings and blind spots.
+import { AuditSize } from '../io/audit-size.ts';
+import type { Matrix } from '../matrix/types.ts';
+import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
+import type { Finding, Kind, Resolution, WaivedFinding } from '../model/finding.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
+import type { Snapshot } from '../model/fleet.ts';
+import type { States } from '../model/terraform.ts';
+import { claimsOf } from '../ownership/claims.ts';
+import type { FleetFacts } from '../ownership/fleet-facts.ts';
+import { ownersOf } from '../ownership/owners.ts';
+import { expectationsOf } from '../parity/expectations.ts';
+import { membershipsOf } from '../parity/members.ts';
+import { peerSetsOf } from '../parity/peer-sets.ts';
+import { withReplacementPools } from '../parity/replacement-pools.ts';
+import { progressOf, rolloutsByResource } from '../parity/rollouts.ts';
+import { clusterSelector } from '../parity/selection.ts';
+import { applyWaivers } from '../waivers/matching.ts';
+import { withCauses } from './causes.ts';
+import type { AuditedGroup, Check, Facts } from './check.ts';
+import { explainer, type Explanation, withExplanation } from './explanations.ts';
+import { findingsOf, homesOf, worstFirst } from './findings.ts';
+import { asConfigured } from './optional-checks.ts';
+import { placesNotCompared } from './passed-over.ts';
+import { resolver } from './resolution.ts';
+import { reportedElsewhere, type Result } from './result.ts';
+
+export interface Inputs {
+  snapshot: Snapshot;
+  states: States;
+  matrix: Matrix;
+  now: number;
+  /** Without one, the checks have no limits. */
+  auditSize?: AuditSize;
+  plan?: FleetFacts['plan'];
+}
+
+export interface Checked {
+  /** The fleet that was judged. */
+  snapshot: Snapshot;
+  findings: Finding[];
+  waived: WaivedFinding[];
+  blindSpots: BlindSpot[];
+  /** What a check could not tell, and no permission or file would let it. */
+  skipped: BlindSpot[];
+  groups: AuditedGroup[];
+  /** What the states hold, by cluster id. */
+  claims: FleetFacts['claims'];
+  /** What became of a finding that an earlier run had and this one has not. */
+  resolution: (earlier: Finding) => Resolution;
+  /** The work under way that explains one of this run's findings. */
+  explanations: (finding: Finding) => Explanation[];
+}
+
+function factsOf({ snapshot, states, matrix, now, auditSize = new AuditSize(Infinity), plan }: Inputs): Facts {
+  const fleet = new FleetIndex(snapshot);
+  const claims = claimsOf(states, fleet);
+  const owners = ownersOf(snapshot, claims, plan !== undefined);
+  const selected = clusterSelector(snapshot);
+  const facts: FleetFacts = { fleet, states, matrix, now, auditSize, selected, plan, claims, owners };
+  const memberships = Object.entries(matrix.groups ?? {}).flatMap(([name, group]) => membershipsOf(facts, name, group));
+  const rollouts = (matrix.rollouts ?? []).map((rollout) => progressOf(facts, memberships, rollout));
+  const groups = withReplacementPools(memberships, rollouts).map((each) => ({ ...each, peerSets: peerSetsOf(each) }));
+  const expectations = expectationsOf(facts, groups);
+  auditSize.add('uses of an `expect`', expectations.length);
+  return {
+    ...facts,
+    groups,
+    expectations,
+    rollouts,
+    rolloutsOn: rolloutsByResource(rollouts),
+  };
+}
+
+/** One blind spot for a rule, however many clusters it cannot be evaluated in. */
+function blindSpotsOf(results: Result[], isSkipped?: true): BlindSpot[] {
+  const bySource = new Map<string, BlindSpot>();
+  for (const result of results) {
+    if (result.outcome !== 'unknown' || !result.obstacle || result.obstacle.isSkipped !== isSkipped) continue;
+    const { cause, group, cluster = result.question.cluster } = result.obstacle;
+    const source = [result.obstacle.source, cause.resource ?? []].flat().join(' for ');
+    const groups = group === undefined ? undefined : [group];
+    const spot = bySource.get(source) ?? blindSpot(source, { clusters: [], groups }, cause);
+    if (cluster && spot.scope.clusters?.at(-1) !== cluster) spot.scope.clusters?.push(cluster);
+    bySource.set(source, spot);
+  }
+  return [...bySource.values()];
+}
+
+export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
+  const { snapshot, states } = inputs;
+  const facts = factsOf(inputs);
+  const homes = homesOf(facts);
+  const results = new Map<Kind, Result[]>();
+  const recorded = (check: Check, returned: Result[]): Finding[] => {
+    const ofCheck = check.optional ? asConfigured(facts, check.kind, returned) : returned;
+    // The results are kept to the end of the run, and the drafts in them would be a second copy of every finding.
+    results.set(
+      check.kind,
+      ofCheck.map((result) => (result.outcome === 'fail' ? reportedElsewhere(result.question) : result)),
+    );
+    facts.auditSize.add('findings', ofCheck.filter((result) => result.outcome === 'fail' && result.finding).length);
+    return findingsOf(facts, homes, check, ofCheck);
+  };
+
+  const ofFleet = checks.flatMap((check) => ('run' in check ? recorded(check, check.run(facts)) : []));
+  const blindSpots = [
+    ...snapshot.blindSpots,
+    ...states.blindSpots,
+    ...[...results.values()].flatMap((each) => blindSpotsOf(each)),
+  ];
+  const { open, waived, use } = applyWaivers(facts, ofFleet);
+  const outcome = { results, blindSpots, waivers: use };
+  const ofMatrix = checks.flatMap((check) => {
+    if (!('review' in check)) return [];
+    const findings = recorded(check, check.review(facts, outcome));
+    if (!check.waivable) return findings;
+    const judged = applyWaivers(facts, findings, use);
+    for (const each of judged.waived) waived.push(each);
+    return judged.open;
+  });
+  const explanations = explainer(facts, open);
+  const explained = withCauses(open, facts.fleet).map((each) => withExplanation(each, explanations(each), facts.now));
+  return {
+    snapshot,
+    findings: [...explained, ...ofMatrix].sort(worstFirst),
+    waived: waived.sort(worstFirst),
+    blindSpots,
+    skipped: [...[...results.values()].flatMap((each) => blindSpotsOf(each, true)), ...placesNotCompared(facts)],
+    groups: facts.groups,
+    claims: facts.claims,
+    resolution: resolver(facts, checks, results),
+    explanations,
+  };
+}

@@ -1,0 +1,96 @@
+// The fixes for one cluster's or pool's differences. They are worked out together, so that none undoes another.
+import { read } from '../attributes/catalogue.ts';
+import { alike } from '../attributes/compare.ts';
+import type { Facts } from '../audit/check.ts';
+import type { Difference } from '../audit/difference.ts';
+import type { RulesOn } from '../audit/rules-on.ts';
+import { RECURRING_END, RECURRING_START, timeOf } from '../gke/maintenance-windows.ts';
+import type { Fix } from '../model/fix.ts';
+import { mapOf, type Place, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
+import { breaksState, readRecorded } from '../ownership/drift.ts';
+import { retirementOf } from '../parity/retiring.ts';
+import type { Covered } from '../waivers/matching.ts';
+import { fixFor, keepingCode, type Want, wantedValues } from './settings.ts';
+import { meets, wantOf } from './wanted.ts';
+
+const CHANGE_THE_CODE = 'Terraform manages it, so the command alone would show as drift until the code matches.';
+
+function withValues(place: Place, values: Values): Place {
+  return place.pool
+    ? { ...place, pool: { ...place.pool, values, nodesByZone: undefined } }
+    : { ...place, cluster: { ...place.cluster, values } };
+}
+
+/** Whether the fixed place has the wanted value, and keeps the rules on the same setting that it keeps now. */
+function isSound(place: Place, fixed: Place, { attribute, value }: Want, rules: RulesOn): boolean {
+  const after = read(fixed, attribute);
+  if (attribute.derived && (after === UNKNOWN || !alike(attribute, after, value))) return false;
+  const setting = (attribute.entry?.of ?? attribute).path;
+  return rules.expectations.every((rule) => {
+    const follows = rule.attribute.derived?.from.includes(setting) ?? rule.attribute.entry?.of.path === setting;
+    return (
+      !follows || meets(rule, fixed, read(fixed, rule.attribute)) || !meets(rule, place, read(place, rule.attribute))
+    );
+  });
+}
+
+/** A window's end is a date, which fits only the start that it was written with. */
+function isEndOfOtherStart({ place, attribute, peers }: Difference, rules: RulesOn): boolean {
+  if (attribute.path !== RECURRING_END) return false;
+  const expected = rules.expectations.filter((rule) => rule.attribute.path === RECURRING_END);
+  const sources = [...expected.map(({ beside }) => beside), ...(peers ? [peers.place?.cluster.values] : [])];
+  return sources.some((source) => timeOf(source?.[RECURRING_START]) !== timeOf(place.cluster.values[RECURRING_START]));
+}
+
+/** The want, less the keys that a waiver accepts as they are. */
+function sparing(place: Place, want: Want | undefined, keys: string[]): Want | undefined {
+  if (!want || keys.length === 0) return want;
+  const kept = Object.entries(mapOf(read(place, want.attribute))).filter(([key]) => keys.includes(key));
+  const others = Object.entries(mapOf(want.value)).filter(([key]) => !keys.includes(key));
+  return { ...want, value: Object.fromEntries([...others, ...kept]) };
+}
+
+/** `waived` has each difference, with how much of it is waived. No command may change what a waiver accepts. */
+export function fixesOf(facts: Facts, waived: Map<Difference, Covered>, rules: RulesOn): Map<Difference, Fix> {
+  const fixes = new Map<Difference, Fix>();
+  const differences = [...waived.keys()];
+  const place = differences[0]?.place;
+  if (!place) return fixes;
+  const ownerOf = (each: Place) => (facts.plan ? undefined : facts.owners.get(resourceOf(each)));
+  const owned = ownerOf(place);
+  // With too few zones, the totals are wrong because of that, and other limits are not the cure.
+  const lacksZones = differences.some(({ attribute }) => attribute.path === 'zone_count');
+  // A pool that is on its way out must not be set to grow again.
+  const isRetiring = place.pool && retirementOf(facts, place.cluster, place.pool);
+  const wants = new Map<Difference, Want | undefined>();
+  for (const [difference, covered] of waived) {
+    const { derived, path } = difference.attribute;
+    const hasNoCure =
+      (lacksZones && derived) || (isRetiring && path === 'autoscaling') || isEndOfOtherStart(difference, rules);
+    if (covered !== 'all')
+      wants.set(difference, hasNoCure ? undefined : sparing(place, wantOf(difference, rules, ownerOf), covered));
+  }
+  const wanted = wantedValues(
+    place,
+    [...wants.values()].filter((want) => want !== undefined),
+  );
+  const fixed = withValues(place, wanted);
+
+  for (const [difference, want] of wants) {
+    const { attribute, matrix, peers } = difference;
+    const fix: Fix = (want && isSound(place, fixed, want, rules) && fixFor(place, attribute, wanted)) || {};
+    if (facts.plan) {
+      // What a plan would do is mended in the code, before the apply.
+      delete fix.gcloud;
+      delete fix.note;
+    } else if (owned && (difference.state || breaksState(place, attribute, owned))) {
+      fix.keep = keepingCode(place, attribute, owned.record.values);
+      if (!matrix && !peers) fix.terraform = fix.keep;
+    }
+    const recorded = readRecorded(place, attribute, owned);
+    if (fix.gcloud && recorded !== UNKNOWN && !alike(attribute, recorded, want?.value))
+      fix.note = [fix.note, CHANGE_THE_CODE].filter(Boolean).join(' ');
+    if (fix.gcloud ?? fix.terraform ?? fix.keep) fixes.set(difference, fix);
+  }
+  return fixes;
+}

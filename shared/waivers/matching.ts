@@ -1,0 +1,175 @@
+// Which findings the matrix's waivers accept.
+import { findAttribute } from '../attributes/catalogue.ts';
+import { alike } from '../attributes/compare.ts';
+import { shown, shownBlock } from '../attributes/shown.ts';
+import type { Attribute } from '../attributes/types.ts';
+import { valueText } from '../attributes/value-text.ts';
+import { baseName } from '../gke/generated-names.ts';
+import { WINDOW_PATHS, windowInPlaceOf } from '../gke/maintenance-windows.ts';
+import { valueFor } from '../matrix/attributes.ts';
+import { hasPassed } from '../matrix/dates.ts';
+import { isDigestPin } from '../matrix/operands.ts';
+import { Invalid } from '../matrix/parts.ts';
+import { isInGroup, matchesGlob, picksCluster } from '../matrix/select.ts';
+import type { Waiver } from '../matrix/types.ts';
+import type { Finding, Shown, WaivedFinding } from '../model/finding.ts';
+import type { FleetIndex } from '../model/fleet-index.ts';
+import { mapOf, type Value } from '../model/fleet.ts';
+import type { FleetFacts } from '../ownership/fleet-facts.ts';
+import { isAboveFloor, type Pinnable, pins, valueToPin, withDigests } from './pins.ts';
+import { clusterOf, type Located, WaiverIndex } from './waiver-index.ts';
+
+/** The parts of a finding that a waiver can match. */
+type Waivable = Located & Pinnable & { keys?: string[] };
+
+/** All of a finding, or some keys of its map, which may be none. */
+export type Covered = 'all' | string[];
+
+/** Each run of the checks has its own fleet index, and so gets its own index of waivers. */
+const indexes = new WeakMap<FleetIndex, WaiverIndex>();
+
+function candidates(facts: FleetFacts, finding: Located): Waiver[] {
+  const index = indexes.get(facts.fleet) ?? new WaiverIndex(facts);
+  indexes.set(facts.fleet, index);
+  return index.candidates(finding);
+}
+
+/** Whether the waiver's value, read as a value of the attribute, means the same as the live one. */
+function meansTheSame(attribute: Attribute, value: unknown, live: Shown): boolean {
+  try {
+    const accepted = valueFor(attribute, value) as Value | undefined;
+    if (attribute.type === 'bytes') return shown(attribute, accepted) === live;
+    return alike(
+      attribute,
+      attribute.switchedBy ? Boolean(live) : (live ?? undefined),
+      withDigests(accepted) ?? accepted,
+    );
+  } catch (error) {
+    // The name may stand for a block, whose attributes differ in type.
+    if (error instanceof Invalid) return false;
+    throw error;
+  }
+}
+
+/** The value may be written as the product pins it, as a report prints it, or as an `expect` would have it. */
+function acceptsValue(waiver: Waiver, attribute: Attribute | undefined, finding: Waivable, key?: string): boolean {
+  const { value } = waiver;
+  if (value === undefined) return true;
+  // A waiver may accept that one form of window is unset, without pinning the window that is there in its place.
+  const isReplaced = finding.live_digests !== undefined && WINDOW_PATHS.includes(finding.attribute ?? '');
+  if (isReplaced && acceptsValue(waiver, attribute, { ...finding, live_digests: undefined })) return true;
+  const partOf = (whole: Shown): Shown => (key === undefined ? whole : (mapOf(whole ?? undefined)[key] ?? null));
+  const live = partOf(valueToPin(finding));
+  if (pins(value, live) || isAboveFloor(value, finding)) return true;
+  if (isDigestPin(value)) return false;
+  const printed = valueText(partOf(finding.live ?? null));
+  if (typeof value === 'string' && (attribute ? value === printed : value.toLowerCase() === printed.toLowerCase()))
+    return true;
+  return attribute !== undefined && meansTheSame(attribute, value, live);
+}
+
+function matchesPlace(facts: FleetFacts, waiver: Waiver, finding: Waivable): boolean {
+  const { id, group, role, cluster, pool, kind, subject } = waiver;
+  const poolNames = [finding.pool, finding.pool && baseName(finding.pool), finding.role];
+  return (
+    (id === undefined || id.toLowerCase() === finding.id) &&
+    (kind === undefined || kind === finding.kind) &&
+    (group === undefined || isInGroup(finding.group, group)) &&
+    (role === undefined || role === finding.role) &&
+    (subject === undefined || subject === finding.subject) &&
+    (cluster === undefined || picksCluster(facts.fleet.resolve(cluster), clusterOf(facts, finding))) &&
+    (pool === undefined || poolNames.some((name) => name && matchesGlob(pool, name)))
+  );
+}
+
+function coverage(facts: FleetFacts, waiver: Waiver, finding: Waivable): Covered {
+  if (!matchesPlace(facts, waiver, finding)) return [];
+  const level = finding.pool || finding.role || (!finding.cluster && finding.subject) ? 'pool' : 'cluster';
+  if (!waiver.attribute) {
+    const attribute = waiver.value === undefined ? undefined : findAttribute(level, finding.attribute ?? '');
+    return acceptsValue(waiver, finding.cluster ? attribute : undefined, finding) ? 'all' : [];
+  }
+  const named = waiver.attribute.filter((attribute) => attribute.level === level);
+  const whole = named.find(
+    ({ path, type }) => path === finding.attribute || (type === 'map' && finding.attribute?.startsWith(`${path}.`)),
+  );
+  if (whole) return acceptsValue(waiver, whole.path === finding.attribute ? whole : undefined, finding) ? 'all' : [];
+  return named
+    .filter(({ entry, key }) => entry && entry.of.path === finding.attribute && finding.keys?.includes(key))
+    .filter((entry) => acceptsValue(waiver, entry, finding, entry.key))
+    .map(({ key }) => key);
+}
+
+function isInForce({ now }: FleetFacts, { until }: Waiver): boolean {
+  return until === undefined || !hasPassed(until, now);
+}
+
+/** The value as a finding would have it in `live`. For a block that can be switched off, that is the block's settings. */
+function asReported({ fleet }: FleetFacts, place: Located, attribute: Attribute, value: Value | undefined): Shown {
+  const cluster = attribute.switchedBy ? fleet.get(place.cluster ?? '') : undefined;
+  const resource = place.pool ? cluster?.pools.find(({ name }) => name === place.pool) : cluster;
+  return resource ? shownBlock(attribute, resource) : shown(attribute, value);
+}
+
+/** How much of a peer's value is waived for its own cluster. Such a value is an exception, so other peers need not match it. */
+export function waivedHere(facts: FleetFacts, place: Located, attribute: Attribute, value: Value | undefined): Covered {
+  const where = { ...place, attribute: attribute.path };
+  const waivers = candidates(facts, where).filter((waiver) => waiver.cluster && isInForce(facts, waiver));
+  if (waivers.length === 0) return [];
+  const cluster = facts.fleet.get(place.cluster ?? '')?.values ?? {};
+  const finding: Waivable = {
+    ...where,
+    kind: 'divergence',
+    live: asReported(facts, place, attribute, value),
+    live_digests: windowInPlaceOf(attribute.path, cluster) ?? withDigests(value),
+    keys: waivers.flatMap((waiver) => waiver.attribute ?? []).map(({ key }) => key),
+  };
+  const parts = waivers.map((waiver) => coverage(facts, waiver, finding));
+  return parts.includes('all') ? 'all' : parts.flat();
+}
+
+/** How much of a finding the waivers in force accept. */
+export function waivedPart(facts: FleetFacts, finding: Waivable): Covered {
+  const inForce = candidates(facts, finding).filter((waiver) => isInForce(facts, waiver));
+  const parts = inForce.map((waiver) => coverage(facts, waiver, finding));
+  return parts.includes('all') ? 'all' : parts.flat();
+}
+
+export interface WaiverUse {
+  /** The waivers that match a finding, in force or not. */
+  used: Set<Waiver>;
+  /** The open findings that each expired waiver would have covered. */
+  expired: Map<Waiver, Finding[]>;
+}
+
+/** Several waivers for single keys can cover a map's finding between them. */
+function isWhollyCovered({ keys }: Finding, parts: Covered[]): boolean {
+  return parts.includes('all') || keys?.every((key) => parts.flat().includes(key)) === true;
+}
+
+export function applyWaivers(
+  facts: FleetFacts,
+  findings: Finding[],
+  use: WaiverUse = { used: new Set(), expired: new Map() },
+): { open: Finding[]; waived: WaivedFinding[]; use: WaiverUse } {
+  const open: Finding[] = [];
+  const waived: WaivedFinding[] = [];
+  for (const finding of findings) {
+    const matches = candidates(facts, finding)
+      .map((waiver) => ({ waiver, covered: coverage(facts, waiver, finding) }))
+      .filter(({ covered }) => covered.length > 0);
+    for (const { waiver } of matches) use.used.add(waiver);
+    const inForce = matches.filter(({ waiver }) => isInForce(facts, waiver));
+    const parts = inForce.map(({ covered }) => covered);
+    if (inForce[0] && isWhollyCovered(finding, parts)) {
+      const { reason, owner = null, until = null } = inForce[0].waiver;
+      waived.push({ ...finding, waiver: { reason, owner, until } });
+      continue;
+    }
+    open.push(finding);
+    for (const { waiver } of finding.severity === 'info' ? [] : matches) {
+      if (!isInForce(facts, waiver) && !use.expired.get(waiver)?.push(finding)) use.expired.set(waiver, [finding]);
+    }
+  }
+  return { open, waived, use };
+}
