@@ -4,9 +4,12 @@ import { inert, listed } from '../shared/base/text.ts';
 import { findInputs } from '../shared/io/inputs.ts';
 import type { Run } from '../shared/io/run.ts';
 import { suggestion } from '../shared/matrix/nearest.ts';
+import { selects } from '../shared/matrix/select.ts';
+import type { Group } from '../shared/matrix/types.ts';
 import { FleetIndex } from '../shared/model/fleet-index.ts';
 import type { Cluster, Snapshot } from '../shared/model/fleet.ts';
 import { parseClusterId, projectOf } from '../shared/model/ids.ts';
+import { sideBySide } from '../shared/parity/side-by-side.ts';
 import { renderComparison } from '../shared/report/comparison.ts';
 import { blindSpotText } from '../shared/report/text.ts';
 import { NO_MATRIX } from '../shared/sources/matrix-file.ts';
@@ -44,7 +47,7 @@ async function inTwoFiles(run: Run, live: string[], id: string): Promise<[Cluste
 export async function compareCommand(options: FleetOptions & { all?: boolean }, ...typed: string[]): Promise<number> {
   const run = runFor(options);
   const isId = (name: string): boolean => parseClusterId(name) !== undefined;
-  const shortNames = typed.every(isId) ? {} : ((await matrixFor(run, options)).matrix.clusters ?? {});
+  const { clusters: shortNames = {}, groups = {} } = (await matrixFor(run, options)).matrix;
   const names = typed.map((name) => (Object.hasOwn(shortNames, name) && shortNames[name]) || name.toLowerCase());
   if (!options.live && !names.every(isId))
     throw new UsageError('Name each cluster as project/location/name, or by its short name in the matrix.');
@@ -57,7 +60,11 @@ export async function compareCommand(options: FleetOptions & { all?: boolean }, 
   if (disputed.length > 0 && a !== b) throw new RunError(blindSpotText(disputed, false).trimEnd());
   if (disputed.length > 0) [a, b] = await inTwoFiles(run, options.live ?? [], a.id);
   else if (a === b) note(`Both names are ${inert(a.id)}. To see how it has changed, give --live two snapshots of it.`);
-  const { text, differences } = renderComparison(a, b, snapshot.compute, { all: options.all, colour: wantsColour() });
+  const isIn = ({ clusters = [], select, reference }: Group, cluster: Cluster): boolean =>
+    [...clusters, reference].includes(cluster.id) || (select !== undefined && selects(select, cluster));
+  const shared = Object.values(groups).find((group) => isIn(group, a) && isIn(group, b));
+  const pairs = sideBySide(snapshot, [a, b], run.startedAt, shared);
+  const { text, differences } = renderComparison(pairs, { all: options.all, colour: wantsColour() });
   await emit(text);
   return differences > 0 ? EXIT.findings : EXIT.clean;
 }

@@ -2,7 +2,7 @@
 // and on to the last cluster. To people that is one disagreement, so the move alone is no news.
 import { valueText } from '../attributes/value-text.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { baseName } from '../gke/generated-names.ts';
+import { columnKey } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import { sidesOfTie } from '../model/ties.ts';
 import type { Incident, Ledger, Tracked } from '../store/ledger.ts';
@@ -12,11 +12,6 @@ import { incidentOf } from './routes.ts';
 
 export function isOnlyAgainstPeers({ kind, against }: Finding): boolean {
   return kind === 'divergence' && against.join() === 'peers';
-}
-
-/** The same for all findings about one attribute of one set of peers. */
-export function disagreementOf({ group, role, subject, pool, attribute }: Finding): string {
-  return JSON.stringify([group, role ?? subject ?? (pool && baseName(pool)), attribute]);
 }
 
 /** The values that the peers disagree between. */
@@ -44,7 +39,7 @@ function handOver(incident: Incident, closed: Ledger['closed'], gone: Tracked[],
 
 /** Lets each new finding continue an announced one that closed only because the majority moved. A third value is news. */
 export function followMajority(before: Ledger, after: Ledger): Ledger {
-  const keyOf = (tracked: Tracked): string => incidentOf(tracked) + disagreementOf(tracked.finding);
+  const keyOf = (tracked: Tracked): string => incidentOf(tracked) + columnKey(tracked.finding);
   const lostItsPlace = ({ finding, firing }: Tracked): boolean => {
     const closing = after.closed[finding.id];
     return (

@@ -2,10 +2,11 @@
 import { APPLY_LIMIT, type Explanation } from '../audit/explanations.ts';
 import { DAY, HOUR, isoTime } from '../base/clock.ts';
 import { compareVersions } from '../gke/versions.ts';
+import { columnKey } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Tracked } from '../store/ledger.ts';
 import { durationText } from './labels.ts';
-import { disagreementOf, disputedValues } from './majority.ts';
+import { disputedValues } from './majority.ts';
 import type { Route } from './routes.ts';
 
 /** A blue-green upgrade soaks for a week at most, so an operation that lasts two is stuck. */
@@ -13,7 +14,7 @@ const OPERATION_LIMIT = { forVersionAndSize: 14 * DAY, forOtherSettings: HOUR };
 
 /** One upgrade of one set of peers. The older version names it, since that stays the same as the majority moves. */
 function upgradeOf({ finding }: Pick<Tracked, 'finding'>): string {
-  return disagreementOf(finding) + disputedValues(finding).sort(compareVersions)[0];
+  return columnKey(finding) + disputedValues(finding).sort(compareVersions)[0];
 }
 
 /** Returns a look-up of when a finding's peers first differed in version, going by the findings of the last run. */

@@ -1,17 +1,16 @@
 // Gathers all that is known of one finding.
-import { findAttribute, read } from '../attributes/catalogue.ts';
+import { findAttribute, POOLS, read } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
 import type { Checked } from '../audit/run-checks.ts';
 import { RunError, UsageError } from '../base/errors.ts';
 import { clipped, counted, inert } from '../base/text.ts';
 import { type Run, withShare } from '../io/run.ts';
-import { ruleLines } from '../matrix/rule-lines.ts';
-import { picksCluster } from '../matrix/select.ts';
 import type { Change } from '../model/change.ts';
+import { levelOf } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
-import { type Place, UNKNOWN } from '../model/fleet.ts';
-import type { ExplainedFinding, PeerValue } from '../report/explanation.ts';
+import { resourceOf, UNKNOWN } from '../model/fleet.ts';
+import type { ExplainedFinding, PeerValue, RuleLine } from '../report/explanation.ts';
 import { heading, placeText } from '../report/finding-text.ts';
 import type { Report } from '../report/report.ts';
 import type { LoadedMatrix } from '../sources/matrix-file.ts';
@@ -48,28 +47,37 @@ function findingAt({ findings, waived, blind_spots: blindSpots }: Report, start:
   throw new UsageError(`${none} It may be fixed, or come from other sources or another matrix.`);
 }
 
-/** The finding's attribute in each cluster or pool that shares a peer set with its place. */
-function peerValues({ groups }: Checked, finding: Finding): PeerValue[] {
-  const { cluster, pool, subject, keys } = finding;
-  const isPool = cluster === null ? subject !== null : pool !== null;
-  const attribute = findAttribute(isPool ? 'pool' : 'cluster', finding.attribute ?? '');
-  if (!attribute) return [];
-  const isSelf = (place: Place): boolean => place.cluster.id === cluster && (place.pool?.name ?? null) === pool;
-  const peerSet = groups
-    .filter(({ name }) => name === finding.group)
-    .flatMap(({ peerSets }) => peerSets)
-    .find(({ label = null, peers }) =>
-      cluster === null ? label === subject : peers.some(({ place }) => isSelf(place)),
-    );
-  return (peerSet && peerSet.peers.length > 1 ? peerSet.peers : []).map(({ place, isReference }) => {
-    const value = read(place, attribute);
+/** The finding's attribute in each cluster or pool of its row, with what the table made of it. */
+function peerValues({ table, bases, snapshot }: Checked, finding: Finding): PeerValue[] {
+  const attribute = findAttribute(levelOf(finding), finding.attribute ?? '');
+  const cluster = snapshot.clusters.find(({ id }) => id === finding.cluster);
+  const [tied] = bases.get(finding.id)?.tied ?? [];
+  const resource = tied ? resourceOf(tied) : (cluster?.pools.find(({ name }) => name === finding.pool) ?? cluster);
+  const seats = resource ? table.seatsOf(resource).filter(({ group }) => group.name === finding.group) : [];
+  const seat = seats.find(({ row }) => row.name === finding.row) ?? seats[0];
+  if (!attribute || !seat || seat.row.peers.length < 2) return [];
+  const columns = table.columns(seat.group, seat.row, attribute);
+  return seat.row.peers.map((peer) => {
+    const { place, member } = peer;
+    const cells = columns.flatMap((column) => table.cellIn(column, peer) ?? []);
+    const value = attribute === POOLS ? cells[0]?.whole : read(place, attribute);
+    const outcome = cells[0]?.outcome;
     return {
       cluster: place.cluster.id,
       pool: place.pool?.name ?? null,
-      value: value === UNKNOWN ? 'unknown' : valueText(shown(attribute, value), keys),
-      reference: isReference,
+      value: value === UNKNOWN ? 'unknown' : valueText(shown(attribute, value), finding.keys),
+      reference: member.isReference,
+      excepted_at: outcome?.is === 'excepted' ? outcome.by?.line : undefined,
     };
   });
+}
+
+function rulesOf({ bases }: Checked, { id }: Finding, { file, text }: NonNullable<LoadedMatrix['source']>): RuleLine[] {
+  const lines = text.split(/\r?\n/);
+  const byPath = new Map(bases.get(id)?.rules?.flatMap((rule) => (rule ? [[rule.path, rule] as const] : [])));
+  return [...byPath.values()]
+    .sort((a, b) => a.line - b.line)
+    .map((rule) => ({ file, ...rule, text: lines[rule.line - 1]?.trim() ?? '' }));
 }
 
 async function recordedChanges(run: Run, store: Store, { cluster, pool, attribute }: Finding): Promise<Change[]> {
@@ -90,20 +98,17 @@ async function recordedChanges(run: Run, store: Store, { cluster, pool, attribut
 
 export async function explain(
   run: Run,
-  { matrix, source }: LoadedMatrix,
+  { source }: LoadedMatrix,
   { report, checked }: Audit,
   start: string,
   store?: Store,
 ): Promise<ExplainedFinding> {
   const finding = findingAt(report, start);
-  const cluster = checked.snapshot.clusters.find(({ id }) => id === finding.cluster) ?? { id: finding.cluster ?? '' };
-  const applies = (key: string): boolean => picksCluster(matrix.clusters?.[key] ?? key, cluster);
-  const rules = source ? ruleLines(source.text, finding, applies).map((rule) => ({ file: source.file, ...rule })) : [];
   const isWaivable = !('waiver' in finding) && finding.kind !== 'waiver';
   return {
     version: 1,
     finding,
-    rules,
+    rules: source ? rulesOf(checked, finding, source) : [],
     peers: peerValues(checked, finding),
     changes: store ? await recordedChanges(run, store, finding) : null,
     waiver: isWaivable ? waiverLine(waiverFor([finding]), run.startedAt) : null,

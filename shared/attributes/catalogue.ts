@@ -1,5 +1,5 @@
 import type { Range } from '../base/quantities.ts';
-import { mapOf, type Place, type Reading, resourceOf, UNKNOWN } from '../model/fleet.ts';
+import { type Cluster, mapOf, type Place, type Reading, resourceOf, UNKNOWN } from '../model/fleet.ts';
 import { CLUSTER_DERIVED } from './cluster-derived.ts';
 import { CLUSTER_EXCEPTIONS } from './cluster-exceptions.ts';
 import { CLUSTER_SHAPE } from './cluster-shape.ts';
@@ -20,6 +20,7 @@ import {
   NOTES_BETWEEN_PEERS,
   RECREATES_NODES,
   SEVERITY_ROWS,
+  WORK_WHILE_OFF,
 } from './traits.ts';
 import type { Attribute, Derived, Exception, Field, Level, Shape } from './types.ts';
 
@@ -31,7 +32,7 @@ export interface Catalogue {
   byPath: Map<string, Attribute>;
 }
 
-function fieldsOf(shape: Shape, exceptions: Record<string, Exception>, prefix = ''): Field[] {
+function fieldsOf(shape: Shape, exceptions: Record<string, Exception>, prefix = '', silent?: Field['silent']): Field[] {
   return Object.entries(shape).map(([key, inner]): Field => {
     const path = prefix + key;
     const common = {
@@ -40,10 +41,11 @@ function fieldsOf(shape: Shape, exceptions: Record<string, Exception>, prefix = 
       holdsNames: inner === 'link' || HOLD_NAMES.includes(path),
       whenUnset: WHEN_UNSET[path],
       spelling: SPELLINGS[path],
+      silent,
       ...exceptions[path],
     };
     if (typeof inner === 'string') return { ...common, type: inner, children: [] };
-    const children = fieldsOf(Array.isArray(inner) ? inner[0] : inner, exceptions, `${path}.`);
+    const children = fieldsOf(Array.isArray(inner) ? inner[0] : inner, exceptions, `${path}.`, common.silent);
     return { ...common, type: Array.isArray(inner) ? 'blocks' : 'block', children };
   });
 }
@@ -63,7 +65,10 @@ function withTraits(field: Field, level: Level): Attribute {
 
 function attributesOf(fields: Field[], level: Level, within?: string): Attribute[] {
   return fields.flatMap((field) => {
-    if (field.type !== 'block') return [{ ...withTraits(field, level), within }];
+    if (field.type !== 'block') {
+      const governedBy = WORK_WHILE_OFF.includes(field.path) ? undefined : within;
+      return [{ ...withTraits(field, level), within, governedBy }];
+    }
     if (!field.switchedBy) return attributesOf(field.children, level, within);
     return [withTraits({ ...field, type: 'flag' }, level), ...attributesOf(field.children, level, field.path)];
   });
@@ -81,6 +86,7 @@ function build(
     ...Object.entries(derived).map(([path, how]) => ({
       ...withTraits({ key: path, path, type: how.type, children: [], holdsNames: HOLD_NAMES.includes(path) }, level),
       derived: how,
+      governedBy: how.from.find((input) => exceptions[input]?.switchedBy),
     })),
   ];
   return { fields, attributes, byPath: new Map(attributes.map((attribute) => [attribute.path, attribute])) };
@@ -98,11 +104,13 @@ export function attributeAt(level: Level, path: string): Attribute {
   return attribute;
 }
 
+export const POOLS = attributeAt('cluster', 'pools');
+
 export function shortName(path: string): string {
   return path.replace(/^node_config\./, '');
 }
 
-function entryOf(map: Attribute, key: string): Attribute {
+export function entryOf(map: Attribute, key: string): Attribute {
   const { level, severity, recreatesNodes, betweenPeers, noteBetweenPeers, holdsNames } = map;
   const traits = { level, severity, recreatesNodes, betweenPeers, noteBetweenPeers, holdsNames };
   return { ...traits, key, path: `${map.path}.${key}`, type: 'text', children: [], entry: { of: map, key } };
@@ -138,8 +146,8 @@ export function attributeNames(level: Level): string[] {
   return CATALOGUE[level].attributes.map(({ path }) => shortName(path));
 }
 
-/** Whether `same: all` compares the attribute in this place. */
-export function isBetweenPeers({ betweenPeers, path }: Attribute, { cluster }: Place): boolean {
+/** Whether `same: all` compares the attribute in this cluster. */
+export function isBetweenPeers({ betweenPeers, path }: Attribute, cluster: Cluster): boolean {
   return betweenPeers && !(CHOSEN_BY_AUTOPILOT.includes(path) && cluster.values.enable_autopilot);
 }
 

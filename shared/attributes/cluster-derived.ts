@@ -1,7 +1,7 @@
-import { baseName } from '../gke/generated-names.ts';
 import { isZone, regionOf } from '../gke/locations.ts';
 import { clusterZones, regionZones, zonesInUse } from '../gke/zones.ts';
 import { type Place, type Reading, UNKNOWN } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import { minorVersionOf } from './pool-derived.ts';
 import type { Derived } from './types.ts';
 
@@ -42,6 +42,12 @@ export const CLUSTER_DERIVED: Record<string, Derived> = {
     const used = zonesInUse(cluster);
     return zones.filter((zone) => !used.includes(zone));
   }),
+  in_fleet: {
+    type: 'flag',
+    meaning: 'Whether it is registered to a fleet, whichever that is.',
+    from: ['fleet.project'],
+    read: ({ cluster }) => (cluster.values['fleet.project'] ? true : undefined),
+  },
   minor_version: minorVersionOf('master_version'),
   pools: {
     type: 'list',

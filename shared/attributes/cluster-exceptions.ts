@@ -8,8 +8,9 @@ import {
   LOGGING_VARIANT,
   readonlyPort,
   registryHosts,
-  renamed,
+  inApiAs,
 } from './exception-kinds.ts';
+import { covers, POOL_DEFAULTS } from './traits.ts';
 import type { Exception } from './types.ts';
 
 function inNetworkConfig(name: string): Exception {
@@ -52,6 +53,14 @@ function hasOlderFormOfWindow({ values }: Resource): boolean {
   return Boolean(values[DAILY_START] ?? values[RECURRING_START]);
 }
 
+export function hasPoolDefaults({ values }: Pick<Resource, 'values'>): boolean {
+  return Boolean(values.cluster_autoscaling) || Object.keys(values).some((path) => covers(POOL_DEFAULTS, path));
+}
+
+function lacksPoolDefaults(_live: Resource, state: Resource): boolean {
+  return !hasPoolDefaults(state);
+}
+
 const DISRUPTION_BUDGET: Exception = {
   silent: (live, state) => !hasOlderFormOfWindow(live) && !hasOlderFormOfWindow(state),
   why: 'The provider stores it only beside `daily_maintenance_window` or `recurring_window`, so without one it is silent.',
@@ -87,15 +96,15 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
   },
   'release_channel.channel': filledIn('UNSPECIFIED'),
 
-  'addons_config.cloudrun_config': renamed('cloudRunConfig'),
+  'addons_config.cloudrun_config': inApiAs('cloudRunConfig'),
   'addons_config.cloudrun_config.load_balancer_type': byDefault('LOAD_BALANCER_TYPE_EXTERNAL'),
   'anonymous_authentication_config.mode': byDefault('ENABLED'),
-  allow_net_admin: renamed('autopilot.workloadPolicyConfig.allowNetAdmin'),
-  autopilot_cluster_policy_config: renamed('autopilot.clusterPolicyConfig'),
-  autopilot_privileged_admission: renamed('autopilot.privilegedAdmissionConfig.allowlistPaths'),
-  enable_autopilot: renamed('autopilot.enabled'),
-  enable_legacy_abac: renamed('legacyAbac.enabled'),
-  enable_shielded_nodes: renamed('shieldedNodes.enabled'),
+  allow_net_admin: inApiAs('autopilot.workloadPolicyConfig.allowNetAdmin'),
+  autopilot_cluster_policy_config: inApiAs('autopilot.clusterPolicyConfig'),
+  autopilot_privileged_admission: inApiAs('autopilot.privilegedAdmissionConfig.allowlistPaths'),
+  enable_autopilot: inApiAs('autopilot.enabled'),
+  enable_legacy_abac: inApiAs('legacyAbac.enabled'),
+  enable_shielded_nodes: inApiAs('shieldedNodes.enabled'),
   enable_binary_authorization: { ...EITHER_BINARY_AUTHORIZATION, api: 'binaryAuthorization.enabled' },
   'binary_authorization.enabled': EITHER_BINARY_AUTHORIZATION,
   'binary_authorization.evaluation_mode': byDefault('DISABLED'),
@@ -104,11 +113,11 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
     synonyms: ['ENCRYPTED', 'ALL_OBJECTS_ENCRYPTION_ENABLED'],
     why: 'GKE answers `ENCRYPTED` or `ALL_OBJECTS_ENCRYPTION_ENABLED` by version, so a change between them is silent.',
   },
-  default_max_pods_per_node: renamed('defaultMaxPodsConstraint.maxPodsPerNode'),
+  default_max_pods_per_node: inApiAs('defaultMaxPodsConstraint.maxPodsPerNode'),
   'enterprise_config.desired_tier': byDefault('STANDARD'),
   'node_creation_config.node_creation_mode': byDefault('VIA_KUBELET'),
   'pod_autoscaling.hpa_profile': filledIn('HPA_PROFILE_UNSPECIFIED'),
-  'resource_usage_export_config.enable_resource_consumption_metering': renamed('consumptionMeteringConfig.enabled'),
+  'resource_usage_export_config.enable_resource_consumption_metering': inApiAs('consumptionMeteringConfig.enabled'),
   'security_posture_config.mode': byDefault('DISABLED'),
   'security_posture_config.vulnerability_mode': byDefault('VULNERABILITY_DISABLED'),
   'workload_identity_config.workload_pool': {
@@ -122,13 +131,17 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
     switchedBy: 'enableNodeAutoprovisioning',
     why: 'Node auto-provisioning switched on or off is one change, whatever comes with it.',
   },
-  'cluster_autoscaling.auto_provisioning_defaults': { ...DORMANT, api: 'autoprovisioningNodePoolDefaults' },
-  'cluster_autoscaling.auto_provisioning_defaults.disk_size': renamed('diskSizeGb'),
+  'cluster_autoscaling.auto_provisioning_defaults': {
+    api: 'autoprovisioningNodePoolDefaults',
+    silent: lacksPoolDefaults,
+    why: 'Compute classes use them while auto-provisioning is off. Providers before 7 then store none, which is silent.',
+  },
+  'cluster_autoscaling.auto_provisioning_defaults.disk_size': inApiAs('diskSizeGb'),
   'cluster_autoscaling.auto_provisioning_defaults.service_account': byDefault('default'),
   'cluster_autoscaling.auto_provisioning_defaults.upgrade_settings.strategy': byDefault('SURGE'),
   'cluster_autoscaling.auto_provisioning_locations': { ...DORMANT, api: 'autoprovisioningLocations' },
   'cluster_autoscaling.autoscaling_profile': byDefault('BALANCED'),
-  'cluster_autoscaling.default_compute_class_enabled': renamed('defaultComputeClassConfig.enabled'),
+  'cluster_autoscaling.default_compute_class_enabled': inApiAs('defaultComputeClassConfig.enabled'),
   'cluster_autoscaling.resource_limits': {
     silent: ({ values: live }, { values: state }) =>
       live.enable_autopilot === true || !(live.cluster_autoscaling || state['cluster_autoscaling.resource_limits']),
@@ -166,10 +179,10 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
     api: ({ ipAllocationPolicy: policy }) => (dig(policy, ['useIpAliases']) ? policy : undefined),
     why: 'State has none for a routes-based cluster.',
   },
-  'ip_allocation_policy.additional_ip_ranges_config': renamed('additionalIpRangesConfigs'),
+  'ip_allocation_policy.additional_ip_ranges_config': inApiAs('additionalIpRangesConfigs'),
   'ip_allocation_policy.additional_ip_ranges_config.status': byDefault('ACTIVE'),
   'ip_allocation_policy.network_tier_config.network_tier': byDefault('NETWORK_TIER_DEFAULT'),
-  'ip_allocation_policy.pod_cidr_overprovision_config.disabled': renamed('disable'),
+  'ip_allocation_policy.pod_cidr_overprovision_config.disabled': inApiAs('disable'),
   'ip_allocation_policy.stack_type': filledIn('IPV4'),
 
   master_authorized_networks_config: {
@@ -192,17 +205,17 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
     (endpoints) => ({ enabled: endpoints.globalAccess }),
     'privateClusterConfig.masterGlobalAccessConfig',
   ),
-  'private_cluster_config.master_ipv4_cidr_block': renamed('privateClusterConfig.masterIpv4CidrBlock'),
+  'private_cluster_config.master_ipv4_cidr_block': inApiAs('privateClusterConfig.masterIpv4CidrBlock'),
   'private_cluster_config.private_endpoint_subnetwork': moved(
     (endpoints) => endpoints.privateEndpointSubnetwork,
     'privateClusterConfig.privateEndpointSubnetwork',
   ),
 
-  'logging_config.enable_components': renamed('componentConfig.enableComponents'),
+  'logging_config.enable_components': inApiAs('componentConfig.enableComponents'),
   logging_service: olderSpellingOf('logging_config.enable_components'),
-  'monitoring_config.enable_components': renamed('componentConfig.enableComponents'),
+  'monitoring_config.enable_components': inApiAs('componentConfig.enableComponents'),
   monitoring_service: olderSpellingOf('monitoring_config.enable_components'),
-  'monitoring_config.managed_prometheus': renamed('managedPrometheusConfig'),
+  'monitoring_config.managed_prometheus': inApiAs('managedPrometheusConfig'),
   [`${RELAY}.relay_mode`]: {
     defaults: ['DISABLED'],
     silent: (live, state) =>
@@ -210,11 +223,11 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
     why: 'Providers 4 and 5 only, and 5 leaves it empty once `enable_relay` is on.',
   },
 
-  'maintenance_policy.daily_maintenance_window': renamed('window.dailyMaintenanceWindow'),
-  [RECURRING_BLOCK]: renamed('window.recurringMaintenanceWindow'),
-  'maintenance_policy.recurring_window': renamed('window.recurringWindow'),
-  'maintenance_policy.recurring_window.start_time': renamed('window.startTime'),
-  'maintenance_policy.recurring_window.end_time': renamed('window.endTime'),
+  'maintenance_policy.daily_maintenance_window': inApiAs('window.dailyMaintenanceWindow'),
+  [RECURRING_BLOCK]: inApiAs('window.recurringMaintenanceWindow'),
+  'maintenance_policy.recurring_window': inApiAs('window.recurringWindow'),
+  'maintenance_policy.recurring_window.start_time': inApiAs('window.startTime'),
+  'maintenance_policy.recurring_window.end_time': inApiAs('window.endTime'),
   'maintenance_policy.disruption_budget.minor_version_disruption_interval': DISRUPTION_BUDGET,
   'maintenance_policy.disruption_budget.patch_version_disruption_interval': DISRUPTION_BUDGET,
   'maintenance_policy.maintenance_exclusion': {
@@ -223,11 +236,11 @@ export const CLUSTER_EXCEPTIONS: Record<string, Exception> = {
       !hasOlderFormOfWindow(live) && !hasOlderFormOfWindow(state) && !state.values[RECURRING_BLOCK],
     why: 'A map by name in the API. The provider stores it only beside a maintenance window, so without one it is silent.',
   },
-  'maintenance_policy.maintenance_exclusion.exclusion_options': renamed('maintenanceExclusionOptions'),
+  'maintenance_policy.maintenance_exclusion.exclusion_options': inApiAs('maintenanceExclusionOptions'),
   'maintenance_policy.maintenance_exclusion.exclusion_options.scope': filledIn('NO_UPGRADES'),
 
   'node_pool_auto_config.node_kubelet_config.insecure_kubelet_readonly_port_enabled': readonlyPort(),
-  'node_pool_auto_config.resource_manager_tags': renamed('resourceManagerTags.tags'),
+  'node_pool_auto_config.resource_manager_tags': inApiAs('resourceManagerTags.tags'),
   [`${NODE_DEFAULTS}.insecure_kubelet_readonly_port_enabled`]: readonlyPort('nodeKubeletConfig'),
   [`${NODE_DEFAULTS}.logging_variant`]: LOGGING_VARIANT,
   ...registryHosts(`${NODE_DEFAULTS}.containerd_config`),

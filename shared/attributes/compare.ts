@@ -4,7 +4,7 @@ import { compareVersions } from '../gke/versions.ts';
 import { mapOf, type Place, recordsOf, resourceOf, stringsOf, type Value, type Values } from '../model/fleet.ts';
 import { lastSegment } from '../model/ids.ts';
 import { digestsOf, hide, isHidden, isSameOrHidden } from './hidden.ts';
-import { anonymous, type Named, renamed, maskings } from './own-names.ts';
+import { anonymous, maskings, type Named, renamed } from './own-names.ts';
 import type { Field } from './types.ts';
 
 type Maybe = Value | undefined;
@@ -152,7 +152,7 @@ function identicalLists(a: Value[], b: Maybe): boolean {
 }
 
 /** Exactly equal. The readers sort lists and maps, so this cheap test settles nearly every comparison. */
-function identical(a: Maybe, b: Maybe): boolean {
+export function identical(a: Maybe, b: Maybe): boolean {
   if (a === b) return true;
   if (typeof a !== 'object' || typeof b !== 'object') return false;
   if (Array.isArray(a)) return identicalLists(a, b);

@@ -2,7 +2,7 @@
 import { dig } from '../base/json.ts';
 import type { Exception } from './types.ts';
 
-export function renamed(api: string): Exception {
+export function inApiAs(api: string): Exception {
   return { api, why: 'The API has another name for it.' };
 }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { mapOf, type Reading } from '../model/fleet.ts';
-import { type Named, maskings } from './own-names.ts';
+import { maskings, type Named } from './own-names.ts';
 
 const PREFIX = 'hidden:';
 

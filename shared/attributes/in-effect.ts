@@ -1,8 +1,19 @@
 // What is in effect where a setting is left out. The matrix and peers are held against that, and a state never is.
 import { dig, type Raw, rawText } from '../base/json.ts';
+import { SCOPES } from '../gke/defaults.ts';
 import { threadsPerCore } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
-import { type Cluster, type Place, type Reading, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
+import {
+  type Cluster,
+  type Place,
+  type Reading,
+  resourceOf,
+  UNKNOWN,
+  type Value,
+  type Values,
+} from '../model/fleet.ts';
+import { hasPoolDefaults } from './cluster-exceptions.ts';
+import { POOL_DEFAULTS } from './traits.ts';
 import type { InEffect, Level } from './types.ts';
 
 /** The key under which a cluster's `reported` has the version that it was created on. */
@@ -138,7 +149,20 @@ const OPEN_IN_OLDER_CLUSTERS = `Left out, the port is open in a cluster that was
 
 const INSECURE_BINDINGS = unlessStated('rbacBindingConfig', 'Unknown where GKE leaves the block out.', () => UNKNOWN);
 
+const USUAL_POOL_DEFAULTS: Values = {
+  image_type: 'COS_CONTAINERD',
+  oauth_scopes: SCOPES,
+  'management.auto_repair': true,
+  'management.auto_upgrade': true,
+};
+
+function poolDefault([key, usual]: [string, Value]): [string, InEffect] {
+  const why = "Where GKE gives none of these defaults, it is a new pool's usual one.";
+  return [`${POOL_DEFAULTS}.${key}`, { why, read: ({ cluster }) => (hasPoolDefaults(cluster) ? undefined : usual) }];
+}
+
 const OF_CLUSTERS: Record<string, InEffect> = {
+  ...Object.fromEntries(Object.entries(USUAL_POOL_DEFAULTS).map(poolDefault)),
   [PRIVATE_NODES]: CLUSTER_PRIVATE_NODES,
   'addons_config.cloudrun_config.disabled': addOn('cloudRunConfig'),
   'addons_config.network_policy_config.disabled': addOn('networkPolicyConfig'),

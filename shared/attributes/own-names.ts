@@ -1,10 +1,11 @@
-import { baseName } from '../gke/generated-names.ts';
 import { regionOf } from '../gke/locations.ts';
+import { stringsOf, type Value, type Values } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import type { ClusterRef } from '../model/ids.ts';
 
 export interface Named {
   cluster: ClusterRef & { projectNumber?: string };
-  pool?: { name: string };
+  pool?: { name: string; values?: Values };
   /** Values of labels, by key, that count as own names too. */
   variesBy?: Record<string, string>;
 }
@@ -19,7 +20,16 @@ const NAME_FOR = new Map<string, (named: Named) => string | undefined>([
   ['<project>', ({ cluster }) => cluster.project],
   ['<location>', ({ cluster }) => cluster.location],
   ['<pool>', ({ pool }) => pool && baseName(pool.name)],
+  ['<zone>', (named) => (zonesOf(named).length === 1 ? zonesOf(named)[0] : undefined)],
 ]);
+
+function zonesOf({ pool }: Named): string[] {
+  return stringsOf(pool?.values?.node_locations);
+}
+
+function underscored(name: string): string {
+  return name.replaceAll('-', '_');
+}
 
 function labelNames({ variesBy = {} }: Named): [name: string, mark: string][] {
   return Object.values(variesBy).flatMap((value, at): [string, string][] => (value ? [[value, `<label${at}>`]] : []));
@@ -29,7 +39,7 @@ function nameFor(mark: string, named: Named): string | undefined {
   return NAME_FOR.get(mark)?.(named) ?? (named.variesBy && labelNames(named).find(([, each]) => each === mark)?.[0]);
 }
 
-function ownNames(named: Named): [name: string, mark: string][] {
+function ownNamesIn(text: string, named: Named): [name: string, mark: string][] {
   const { cluster, pool } = named;
   const names: [string, string][] = [
     ...labelNames(named),
@@ -39,8 +49,11 @@ function ownNames(named: Named): [name: string, mark: string][] {
     [regionOf(cluster.location), '<location>'],
   ];
   if (cluster.projectNumber) names.push([cluster.projectNumber, '<project>']);
-  if (pool) names.push([pool.name, '<pool>'], [baseName(pool.name), '<pool>']);
-  return names.sort(([a], [b]) => b.length - a.length);
+  if (pool?.name) names.push([pool.name, '<pool>'], [baseName(pool.name), '<pool>']);
+  for (const zone of zonesOf(named)) names.push([zone, '<zone>']);
+  // Some names, such as a BigQuery dataset's, cannot have dashes.
+  const others = text.includes('_') ? names.map(([name, mark]): [string, string] => [underscored(name), mark]) : [];
+  return [...names, ...others].filter(([name]) => text.includes(name)).sort(([a], [b]) => b.length - a.length);
 }
 
 function isWordAt(text: string, word: string, at: number): boolean {
@@ -70,17 +83,18 @@ export function renamed(text: string, from: Named, to: Named): string {
     parts = anonymous(text, from).split(/(<\w+>)/);
     templates.set(from, (templates.get(from) ?? new Map<string, string[]>()).set(text, parts));
   }
-  return parts.reduce((written, part) => written + (nameFor(part, to) ?? part), '');
+  const written = parts.reduce((start, part) => start + (nameFor(part, to) ?? part), '');
+  return text.includes('_') && !text.includes('-') ? underscored(written) : written;
 }
 
 /**
- * Every way to replace some of the named's names in the text by marks, starting with the one that replaces all. Two
+ * Every way to replace some of the own names in the text by marks, starting with the one that replaces all. Two
  * values differ only by own names if they have a result in common. Replacing all is not enough, because `role: build`
  * may be the same constant in a cluster named build and in one that is not.
  */
 export function maskings(original: string, named: Named, most = MOST_MASKINGS): string[] {
   const text = withoutGeneratedAccount(original, named);
-  const names = ownNames(named).filter(([name]) => text.includes(name));
+  const names = ownNamesIn(text, named);
   if (names.length === 0) return [text];
 
   const found = new Set<string>();
@@ -103,4 +117,14 @@ export function maskings(original: string, named: Named, most = MOST_MASKINGS): 
     }
   }
   return [...found];
+}
+
+/** A peer's value as `to` would have it: its own project in an account, its own name in a label. */
+export function inOwnNames(value: Value | undefined, from: Named, to: Named): Value | undefined {
+  if (typeof value === 'string') return renamed(value, from, to);
+  if (typeof value !== 'object') return value;
+  if (Array.isArray(value)) return value.map((item) => inOwnNames(item, from, to) as Value);
+  const map: Values = {};
+  for (const key in value) map[renamed(key, from, to)] = inOwnNames(value[key], from, to) as Value;
+  return map;
 }

@@ -1,7 +1,7 @@
 import { dig, rawText } from '../base/json.ts';
 import { GKE_TAINTS, isSandboxed } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
-import { byDefault, GOOGLE_LABELS, LOGGING_VARIANT, readonlyPort, registryHosts, renamed } from './exception-kinds.ts';
+import { byDefault, GOOGLE_LABELS, LOGGING_VARIANT, readonlyPort, registryHosts, inApiAs } from './exception-kinds.ts';
 import type { Exception } from './types.ts';
 
 const HARMLESS_METADATA = [
@@ -46,18 +46,18 @@ export const POOL_EXCEPTIONS: Record<string, Exception> = {
       compareVersions(rawText(live.values.version), rawText(state.values.version)) > 0,
     why: 'Silent when it rose under auto-upgrade, so an upgrade by hand is silent there too.',
   },
-  max_pods_per_node: renamed('maxPodsConstraint.maxPodsPerNode'),
-  node_locations: renamed('locations'),
+  max_pods_per_node: inApiAs('maxPodsConstraint.maxPodsPerNode'),
+  node_locations: inApiAs('locations'),
   'network_config.additional_node_network_configs': { ordered: true, why: 'The order numbers the interfaces.' },
-  'network_config.additional_pod_network_configs.max_pods_per_node': renamed('maxPodsPerNode.maxPodsPerNode'),
-  'network_config.pod_cidr_overprovision_config.disabled': renamed('disable'),
+  'network_config.additional_pod_network_configs.max_pods_per_node': inApiAs('maxPodsPerNode.maxPodsPerNode'),
+  'network_config.pod_cidr_overprovision_config.disabled': inApiAs('disable'),
   'network_config.subnetwork': {
     silent: (_live, state) => !state.values['network_config.subnetwork'],
     why: 'Fixed at creation; GKE began to report it for existing pools.',
   },
   'upgrade_settings.strategy': byDefault('SURGE'),
 
-  node_config: renamed('config'),
+  node_config: inApiAs('config'),
   'node_config.disk_size_gb': {
     api: (config) => config.diskSizeGb || dig(config, ['bootDisk', 'sizeGb']),
     why: '`boot_disk.size_gb` repeats it.',
@@ -84,13 +84,13 @@ export const POOL_EXCEPTIONS: Record<string, Exception> = {
     why: `Values are compared by digest and never shown, except for ${HARMLESS_METADATA.join(', ')}. GKE adds \`disable-legacy-endpoints\`.`,
   },
   'node_config.resource_labels': GOOGLE_LABELS,
-  'node_config.resource_manager_tags': renamed('resourceManagerTags.tags'),
+  'node_config.resource_manager_tags': inApiAs('resourceManagerTags.tags'),
   'node_config.service_account': byDefault('default'),
   'node_config.logging_variant': LOGGING_VARIANT,
-  'node_config.guest_accelerator': renamed('accelerators'),
-  'node_config.guest_accelerator.type': renamed('acceleratorType'),
-  'node_config.guest_accelerator.count': renamed('acceleratorCount'),
-  'node_config.gpudirect_strategy': renamed('gpuDirectConfig.gpuDirectStrategy'),
+  'node_config.guest_accelerator': inApiAs('accelerators'),
+  'node_config.guest_accelerator.type': inApiAs('acceleratorType'),
+  'node_config.guest_accelerator.count': inApiAs('acceleratorCount'),
+  'node_config.gpudirect_strategy': inApiAs('gpuDirectConfig.gpuDirectStrategy'),
   'node_config.node_image_config': {
     api: (config) => ifCustomImage(config.imageType, config.nodeImageConfig),
     state: (config) => ifCustomImage(config.image_type, config.node_image_config),
@@ -105,13 +105,13 @@ export const POOL_EXCEPTIONS: Record<string, Exception> = {
     defaults: [2, 3],
     why: 'GKE fills in 2 or 3, so setting one of those by hand is silent, and peers may have either.',
   },
-  'node_config.linux_node_config.hugepages_config': renamed('hugepages'),
+  'node_config.linux_node_config.hugepages_config': inApiAs('hugepages'),
   'node_config.sandbox_config.type': {
     state: (sandbox) => sandbox.type || sandbox.sandbox_type || sandbox.type,
     why: 'google-beta may have it as `sandbox_type`.',
   },
-  'node_config.sole_tenant_config.node_affinity': renamed('nodeAffinities'),
-  'node_config.windows_node_config.osversion': renamed('osVersion'),
+  'node_config.sole_tenant_config.node_affinity': inApiAs('nodeAffinities'),
+  'node_config.windows_node_config.osversion': inApiAs('osVersion'),
   'node_config.workload_metadata_config.mode': {
     state: (config) => config.mode || NODE_METADATA_MODES[rawText(config.node_metadata)] || config.mode,
     why: 'Provider 3 may have it as `node_metadata`.',

@@ -1,6 +1,8 @@
 // Values that are written differently and mean the same, against the matrix and between peers.
+import { isDeepStrictEqual } from 'node:util';
 import { DAY } from '../base/clock.ts';
 import { rawText } from '../base/json.ts';
+import { blockedPeriods } from '../gke/maintenance-exclusions.ts';
 import {
   DAILY_START,
   RECURRENCE,
@@ -14,7 +16,7 @@ import {
   timeOf,
   windowOf,
 } from '../gke/maintenance-windows.ts';
-import { type Place, resourceOf, type Value, type Values } from '../model/fleet.ts';
+import { type Place, recordsOf, resourceOf, type Value, type Values } from '../model/fleet.ts';
 import type { Field, Spelling } from './types.ts';
 
 const DEFAULT_ACCOUNT = /^(\d+)-compute@developer\.gserviceaccount\.com$/i;
@@ -111,12 +113,23 @@ function ruleOfOtherForm(value: Value | undefined, place?: Place): string[] {
   return window ? [window.recurrence] : [];
 }
 
+const EXCLUSIONS: Spelling = {
+  why: 'Between peers, exclusions are equal if they block the same upgrades from now on.',
+  same: (a, b) => {
+    const now = b.place && a.place?.now;
+    if (now === undefined) return false;
+    const [left, right] = [a, b].map(({ value }) => blockedPeriods(recordsOf(value), now));
+    return left !== undefined && isDeepStrictEqual(left, right);
+  },
+};
+
 const THREADS = 'node_config.advanced_machine_features.threads_per_core';
 
 export const SPELLINGS: Record<string, Spelling> = {
   'node_config.service_account': ACCOUNT,
   'cluster_autoscaling.auto_provisioning_defaults.service_account': ACCOUNT,
   [THREADS]: { same: (...sides) => sides.every(({ place }) => place && !resourceOf(place).values[THREADS]) },
+  'maintenance_policy.maintenance_exclusion': EXCLUSIONS,
   [DAILY_START]: ofWindow(DAILY_START, ['opens']),
   [RECURRING_START]: ofWindow(RECURRING_START, ['opens', 'phase']),
   [RECURRING_END]: ofWindow(RECURRING_END, ['opens', 'length']),

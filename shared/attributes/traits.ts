@@ -5,6 +5,8 @@ function inNodeConfig(...keys: string[]): string[] {
   return keys.map((key) => `node_config.${key}`);
 }
 
+export const POOL_DEFAULTS = 'cluster_autoscaling.auto_provisioning_defaults';
+
 const AT_MAXIMUM = ['reachable_nodes', 'nodes_after_zone_loss', 'max_vcpus_total', 'max_memory_total'];
 
 const CAPACITY = [
@@ -189,6 +191,24 @@ export const HOLD_NAMES = [
   'user_managed_keys_config.service_account_verification_keys',
   'workload_identity_config.workload_pool',
 ];
+
+/** These are in a switched block, and apply whether it is on or off. */
+export const WORK_WHILE_OFF = ['autoscaling_profile', 'default_compute_class_enabled'].map(
+  (key) => `cluster_autoscaling.${key}`,
+);
+
+/** What a pool that GKE makes takes from auto-provisioning's defaults, by the path of each default. */
+export const FROM_DEFAULTS = new Map(
+  [
+    ...inNodeConfig('service_account', 'oauth_scopes', 'image_type'),
+    ...inNodeConfig(
+      'shielded_instance_config.enable_secure_boot',
+      'shielded_instance_config.enable_integrity_monitoring',
+    ),
+    'management.auto_repair',
+    'management.auto_upgrade',
+  ].map((path) => [`${POOL_DEFAULTS}.${path.replace('node_config.', '')}`, path]),
+);
 
 /** GKE chooses these in an Autopilot cluster, so `same: all` leaves them out there. */
 export const CHOSEN_BY_AUTOPILOT = ['cluster_autoscaling.resource_limits', 'zone_count', 'pools'];

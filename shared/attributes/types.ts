@@ -52,7 +52,7 @@ export interface Exception {
   hiddenExcept?: string[];
   /** The order of its items matters. */
   ordered?: true;
-  /** Whether a difference from state is to be ignored, because no person made it. */
+  /** Whether a difference from state is to be ignored, because no person made it. On a block, it holds for all in it. */
   silent?: (live: Resource, state: Resource) => boolean;
 }
 
@@ -106,6 +106,8 @@ export interface Attribute extends Field {
   noteBetweenPeers: boolean;
   /** The path of the switched block that it is in. */
   within?: string;
+  /** The path of the switch that it comes and goes with. */
+  governedBy?: string;
   derived?: Derived;
   /** Set when this is one key of a map. */
   entry?: { of: Attribute; key: string };

@@ -3,22 +3,22 @@ import { isDeepStrictEqual } from 'node:util';
 import { findAttribute } from '../attributes/catalogue.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { clusterZones } from '../gke/zones.ts';
+import { levelOf, placeKey } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
+import { columnFor, WINDOW, WINDOW_SETTINGS } from '../parity/window.ts';
 
 const ZONES = ['node_locations', 'zone_count'];
 
-/** A tie between peers is in no cluster. Its place is its group, and the role or pool name in `subject`. */
-function placeKey({ cluster, pool, group, subject }: Pick<Finding, 'cluster' | 'pool' | 'group' | 'subject'>): string {
-  return JSON.stringify(cluster === null ? [null, group, subject] : [cluster, pool]);
-}
-
 /** The attributes that this finding's value is worked out from, the most basic first. */
 function inputsOf(finding: Finding): string[] {
-  const { attribute, pool, cluster, subject } = finding;
+  const { attribute } = finding;
   if (attribute === 'unused_zones') return ZONES;
-  const level = pool !== null || (cluster === null && subject !== null) ? 'pool' : 'cluster';
-  const from = findAttribute(level, attribute ?? '')?.derived?.from ?? [];
+  const named = findAttribute(levelOf(finding), attribute ?? '');
+  // The settings of one maintenance window are one item.
+  if (named && columnFor(named) === WINDOW)
+    return WINDOW_SETTINGS.slice(0, WINDOW_SETTINGS.indexOf(named)).map(({ path }) => path);
+  const from = named?.derived?.from ?? [];
   return [
     ...from,
     // Peers in different regions are compared by these two, in place of their zones and their size in each zone.

@@ -1,31 +1,26 @@
 // What a check is. The checks themselves, and their list, are in checks/.
-import type { Matrix, Rollout } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/types.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind } from '../model/finding.ts';
-import type { Resource, Severity } from '../model/fleet.ts';
+import type { Severity } from '../model/fleet.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
-import type { AppliedExpectation } from '../parity/expectations.ts';
-import type { Membership } from '../parity/members.ts';
-import type { PeerSet } from '../parity/peer-sets.ts';
-import type { RolloutProgress } from '../parity/rollouts.ts';
+import type { JudgedExpectation } from '../parity/expect.ts';
+import type { RolloutProgress, Rollouts } from '../parity/rollouts.ts';
+import type { AuditedGroup } from '../parity/rows.ts';
+import { Table } from '../parity/table.ts';
 import type { WaiverUse } from '../waivers/matching.ts';
 import type { Result } from './result.ts';
 
-export interface AuditedGroup extends Membership {
-  peerSets: PeerSet[];
-}
-
 /** All that a check may look at. */
-export interface Facts extends FleetFacts {
+export interface Facts extends FleetFacts, Rollouts {
   groups: AuditedGroup[];
-  expectations: AppliedExpectation[];
+  table: Table;
+  expectations: JudgedExpectation[];
   rollouts: RolloutProgress[];
-  /** The rollouts that are under way in each cluster and pool. */
-  rolloutsOn: ReadonlyMap<Resource, Rollout[]>;
 }
 
 /** What the checks of the fleet concluded. */
-export interface Outcome {
+export interface Conclusions {
   results: ReadonlyMap<Kind, Result[]>;
   blindSpots: BlindSpot[];
   waivers: WaiverUse;
@@ -57,7 +52,7 @@ export interface FleetCheck<K extends Kind = Kind> extends Description<K> {
 export interface MatrixCheck<K extends Kind = Kind> extends Description<K> {
   /** Waivers apply to its findings, as they do to those about the fleet. */
   waivable?: true;
-  review(facts: Facts, outcome: Outcome): Result<K>[];
+  review(facts: Facts, outcome: Conclusions): Result<K>[];
 }
 
 export type Check = FleetCheck | MatrixCheck;

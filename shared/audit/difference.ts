@@ -12,8 +12,17 @@ export interface Difference {
   origins: Origin[];
   state?: boolean;
   matrix?: { declared: Shown };
-  /** `whose` is the start of a sentence, such as "3 peers have". `place` is the peer that has the value. */
-  peers?: { value: Value | undefined; whose: string; place?: Place; keys?: string[] };
+  peers?: {
+    value: Value | undefined;
+    /** The start of a sentence, such as "3 peers have". */
+    whose: string;
+    row?: string;
+    keys?: string[];
+    /** What to take from which peer: the value or, of a map, each key that differs. */
+    parts: { place: Place; value: Value | undefined }[];
+    /** What was not read could not make another value the standard. */
+    isCertain: boolean;
+  };
 }
 
 /** What one comparison found. Differences become failing results once those of one attribute are merged. */

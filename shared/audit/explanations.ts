@@ -4,8 +4,8 @@ import { findAttribute, read } from '../attributes/catalogue.ts';
 import { HOUR } from '../base/clock.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { rawText } from '../base/json.ts';
-import { baseName } from '../gke/generated-names.ts';
 import { compareVersions, minorSkew } from '../gke/versions.ts';
+import { columnKey, levelOf } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Cluster, type Place, type Pool, resourceOf } from '../model/fleet.ts';
 import type { StateLock } from '../model/terraform.ts';
@@ -13,6 +13,7 @@ import { sidesOfTie } from '../model/ties.ts';
 import type { AppliedExpectation } from '../parity/expectations.ts';
 import { usesReference } from '../parity/operators.ts';
 import type { Facts } from './check.ts';
+import type { Basis } from './result.ts';
 
 export type Explanation =
   { by: 'apply'; lockedAt: number; who?: string } | { by: 'operation'; isVersionOrSize: boolean } | { by: 'upgrade' };
@@ -55,23 +56,16 @@ function isUpgrade(finding: Finding, places: Pick<Place, 'cluster' | 'pool'>[], 
   return waiting.length > 0 && waiting.every(upgradesItself);
 }
 
-function settingKey({ group, role, pool }: Finding, attribute: string | null): string {
-  return JSON.stringify([group, role ?? (pool && baseName(pool)), attribute]);
-}
-
 /** Returns a function from a finding to all that explains it, with a lock of any age. */
 export function explainer(
-  { fleet, states, groups, owners, plan, expectations }: Facts,
+  { fleet, states, owners, plan, expectations }: Facts,
   findings: Finding[],
+  bases: ReadonlyMap<string, Basis>,
 ): (finding: Finding) => Explanation[] {
   const applying = states.read.filter(({ lock }) => lock?.operation === 'OperationTypeApply');
   const locksBySource = new Map(applying.map(({ source, lock }) => [source, lock]));
   const locksByCluster = new Map(
     applying.flatMap(({ resources, lock }) => resources.map(({ cluster }) => [fleet.idOf(cluster), lock] as const)),
-  );
-  const peerSets = groupedBy(
-    groups.flatMap(({ name, peerSets: sets }) => sets.map((set) => ({ ...set, name }))),
-    ({ name, label = null }) => JSON.stringify([name, label]),
   );
 
   const versionRules = groupedBy(
@@ -80,10 +74,8 @@ export function explainer(
   );
 
   const placesOf = (finding: Finding): { cluster: Cluster; pool?: Pool }[] => {
-    if (sidesOfTie(finding).length > 0) {
-      const sets = peerSets.get(JSON.stringify([finding.group, finding.subject])) ?? [];
-      return sets.flatMap(({ peers }) => peers.map(({ place }) => place));
-    }
+    const tied = bases.get(finding.id)?.tied;
+    if (tied) return tied;
     const cluster = fleet.get(finding.cluster ?? '');
     return cluster ? [{ cluster, pool: cluster.pools.find(({ name }) => name === finding.pool) }] : [];
   };
@@ -105,12 +97,14 @@ export function explainer(
   const locksBySetting = new Map(
     findings
       .filter(({ kind, cluster }) => kind === 'divergence' && locksByCluster.has(cluster ?? ''))
-      .flatMap((finding) => ownLocks(finding).map((lock) => [settingKey(finding, finding.attribute), lock] as const)),
+      .flatMap((finding) => ownLocks(finding).map((lock) => [columnKey(finding), lock] as const)),
   );
   const peersLocks = (finding: Finding): StateLock[] => {
     if (locksBySetting.size === 0 || finding.kind !== 'divergence' || finding.against.join() !== 'peers') return [];
-    const inputs = findAttribute(finding.pool ? 'pool' : 'cluster', finding.attribute ?? '')?.derived?.from ?? [];
-    return [finding.attribute, ...inputs].flatMap((path) => locksBySetting.get(settingKey(finding, path)) ?? []);
+    const inputs = findAttribute(levelOf(finding), finding.attribute ?? '')?.derived?.from ?? [];
+    return [finding.attribute, ...inputs].flatMap(
+      (path) => locksBySetting.get(columnKey({ ...finding, attribute: path })) ?? [],
+    );
   };
 
   return (finding) => {

@@ -1,46 +1,25 @@
 // Turns the checks' drafts into findings, each with an id, a group and a Terraform address.
-import { nameInIds } from '../gke/generated-names.ts';
 import { selects } from '../matrix/select.ts';
-import { type Draft, type Finding, type Kind, linkOf } from '../model/finding.ts';
+import { exactId, usualId } from '../model/finding-key.ts';
+import { type Finding, type Kind, linkOf } from '../model/finding.ts';
 import { rank, type Severity } from '../model/fleet.ts';
-import { byText, projectOf, stableId } from '../model/ids.ts';
+import { byText, projectOf } from '../model/ids.ts';
 import { groupNameFor, type Member } from '../parity/members.ts';
 import type { Check, Facts } from './check.ts';
-import type { Result } from './result.ts';
+import type { Basis, Draft, Result } from './result.ts';
 
 type Raised = Draft & { severity: Severity };
-
-function idOf(
-  kind: Kind,
-  { cluster, group, attribute, subject }: Draft,
-  pool?: string | null,
-  role?: string | null,
-): string {
-  return stableId(kind, cluster ?? group, pool, attribute, subject, ...(role ? [role] : []));
-}
-
-/** The usual id names a pool without its generated suffix, so that it outlives a replacement of the pool. */
-function usualId({ kind }: Pick<Check, 'kind'>, draft: Draft): string {
-  // Where peers that fill no role have no majority, the subject is their pools' name.
-  const pools = kind === 'divergence' && !draft.cluster && !draft.role ? draft.subject : undefined;
-  return idOf(kind, pools ? { ...draft, subject: nameInIds(pools) } : draft, draft.pool && nameInIds(draft.pool));
-}
-
-/** The id with the pool's whole name, for findings whose usual ids would be the same. */
-function exactId({ kind, perRole }: Check, draft: Draft): string {
-  return idOf(kind, draft, draft.pool, perRole && draft.role);
-}
 
 /** Drafts about one thing become one finding: a pool that both a state and the matrix miss is missing once. */
 function merged(check: Check, drafts: Draft[]): Map<string, Raised> {
   const byExactId = new Map<string, Raised>();
   for (const draft of drafts) {
-    const id = exactId(check, draft);
+    const id = exactId({ ...draft, kind: check.kind }, check.perRole);
     const first = byExactId.get(id);
     const against = [...new Set([...(first?.against ?? []), ...(draft.against ?? [])])].sort();
     const own = draft.severity ?? check.severity;
     const severity = first && rank(first.severity) > rank(own) ? first.severity : own;
-    byExactId.set(id, { ...draft, ...first, against, severity } as Raised);
+    byExactId.set(id, { ...draft, ...first, against, severity, rules: first?.rules ?? draft.rules } as Raised);
   }
   return byExactId;
 }
@@ -76,7 +55,7 @@ function groupAndRole(homes: Homes, draft: Draft): Pick<Finding, 'group' | 'role
 
 /** What a waiver can match of a draft, before it becomes a finding. */
 export function located(homes: Homes, kind: Kind, draft: Draft): Pick<Finding, 'id' | 'kind' | 'group' | 'role'> {
-  return { id: usualId({ kind }, draft), kind, ...groupAndRole(homes, draft) };
+  return { id: usualId({ ...draft, kind }), kind, ...groupAndRole(homes, draft) };
 }
 
 function terraformOf({ fleet, owners }: Facts, { cluster: id, pool: name }: Draft): Finding['terraform'] {
@@ -86,17 +65,31 @@ function terraformOf({ fleet, owners }: Facts, { cluster: id, pool: name }: Draf
   return record ? linkOf(record) : null;
 }
 
-export function findingsOf(facts: Facts, homes: Homes, check: Check, results: Result[]): Finding[] {
+/** Puts what else is known of each finding in `bases`, by its id. */
+export function findingsOf(
+  facts: Facts,
+  homes: Homes,
+  check: Check,
+  results: Result[],
+  bases: Map<string, Basis>,
+): Finding[] {
   const drafts = results.flatMap((result) => (result.outcome === 'fail' && result.finding) || []);
-  const raised = [...merged(check, drafts)].map(([exact, draft]) => ({ exact, usual: usualId(check, draft), draft }));
+  const raised = [...merged(check, drafts)].map(([exact, draft]) => ({
+    exact,
+    usual: usualId({ ...draft, kind: check.kind }),
+    draft,
+  }));
   const uses = new Map<string, number>();
   for (const { usual } of raised) uses.set(usual, (uses.get(usual) ?? 0) + 1);
   return raised.map(({ exact, usual, draft }) => {
     const { against, severity, group: _group, role: _role, cluster, pool, attribute, subject, ...rest } = draft;
-    const { live, state, declared, peers, terraform, message, advice, changing, ...ofKind } = rest;
+    const { live, state, declared, peers, terraform, message, advice, changing, rules, tied, ifIntroduced, ...ofKind } =
+      rest;
+    const id = uses.get(usual) === 1 ? usual : exact;
+    if (rules?.length || tied || ifIntroduced) bases.set(id, { rules, tied, ifIntroduced });
     // The order of these keys is the order in the JSON report.
     return {
-      id: uses.get(usual) === 1 ? usual : exact,
+      id,
       kind: check.kind,
       against,
       severity,

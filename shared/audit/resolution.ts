@@ -1,15 +1,20 @@
 // What became of a finding that an earlier run had and this one has not. It is fixed only if its question passed.
+import { findAttribute } from '../attributes/catalogue.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { baseName } from '../gke/generated-names.ts';
 import { isInGroup } from '../matrix/select.ts';
+import { levelOf } from '../model/finding-key.ts';
 import type { Against, Finding, Kind, Resolution } from '../model/finding.ts';
-import type { Cluster, Pool } from '../model/fleet.ts';
+import type { Cluster, Pool, Resource } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
+import type { Outcome } from '../parity/cells.ts';
+import type { Row } from '../parity/peers.ts';
+import { keyOf, type Seat } from '../parity/table.ts';
 import type { Check, Facts } from './check.ts';
 import type { Question, Result } from './result.ts';
 
 const WHOLE_AUDIT = '';
 
-function placeKey({ cluster, group }: Question | Finding): string {
+function indexKey({ cluster, group }: Question | Finding): string {
   if (cluster) return `cluster ${cluster}`;
   return group ? `group ${group}` : WHOLE_AUDIT;
 }
@@ -23,6 +28,41 @@ function answers(question: Question, earlier: Finding, against?: Against): boole
     (question.against ?? against) === against &&
     (question.only?.(earlier) ?? true)
   );
+}
+
+/** What each outcome in the table says of an earlier finding about its cell. */
+const ANSWERS: Record<Outcome['is'], Result['outcome']> = {
+  agrees: 'pass',
+  differs: 'fail',
+  tied: 'fail',
+  governed: 'fail',
+  unknown: 'unknown',
+  excepted: 'skipped',
+  alone: 'skipped',
+};
+
+/** The table's answers about a cluster's or a pool's cells or, with no resource, about those of a tie. */
+function fromTable({ table, groups }: Facts, earlier: Finding, resource?: Resource): Result[] {
+  const { group: name, subject, row: rowName, keys } = earlier;
+  const attribute = findAttribute(levelOf(earlier), earlier.attribute ?? '');
+  if (!attribute || !earlier.against.includes('peers')) return [];
+  const isOfTie = (row: Row): boolean => (row.label ?? null) === subject && (rowName ?? row.name) === row.name;
+  const seats: (Omit<Seat, 'peer'> & Partial<Seat>)[] = resource
+    ? table.seatsOf(resource)
+    : groups.flatMap((group) => (group.name === name ? group.rows.filter(isOfTie).map((row) => ({ group, row })) : []));
+  const cells = seats.flatMap(({ group, row, peer }) => {
+    const all = table.columns(group, row, attribute).flatMap((column) =>
+      (peer ? [table.cellIn(column, peer) ?? []].flat() : column.cells).map((cell) => ({
+        cell,
+        key: keyOf(column, cell),
+      })),
+    );
+    // A key that is now the same in all has no column of its own.
+    const ofKeys = all.filter(({ key }) => key !== undefined && (keys?.includes(key) ?? true));
+    return ofKeys.length > 0 ? ofKeys : all.filter(({ key }) => key === undefined);
+  });
+  const outcomes = new Set(cells.map(({ cell }) => ANSWERS[cell.outcome.is]));
+  return [...outcomes].flatMap((outcome) => (outcome === 'skipped' ? [] : { outcome, question: { against: 'peers' } }));
 }
 
 /**
@@ -73,7 +113,10 @@ function inCluster(
   const cluster = facts.fleet.get(id);
   const pool = cluster && earlier.pool !== null ? poolNow(cluster, earlier.pool, check) : undefined;
   if (!cluster || (earlier.pool !== null && !pool)) return 'deleted';
-  const resolution = resolutionBy(results, { ...earlier, pool: pool?.name ?? null });
+  const resolution = resolutionBy([...(results ?? []), ...fromTable(facts, earlier, pool ?? cluster)], {
+    ...earlier,
+    pool: pool?.name ?? null,
+  });
   return resolution === 'no longer audited' && earlier.role !== null && uncertain.has(`${id} ${earlier.role}`)
     ? 'unread'
     : resolution;
@@ -90,11 +133,11 @@ export function resolver(
   const partlyRead = [...new Set(facts.groups.flatMap(({ declaredAs, unread }) => (unread > 0 ? declaredAs : [])))];
   return (earlier) => {
     const { kind, cluster, group } = earlier;
-    const byPlace = indexes.get(kind) ?? groupedBy(results.get(kind) ?? [], ({ question }) => placeKey(question));
+    const byPlace = indexes.get(kind) ?? groupedBy(results.get(kind) ?? [], ({ question }) => indexKey(question));
     indexes.set(kind, byPlace);
     const overall = resolutionBy(byPlace.get(WHOLE_AUDIT), earlier);
     if (overall !== 'no longer audited') return overall;
-    const here = byPlace.get(placeKey(earlier));
+    const here = byPlace.get(indexKey(earlier));
     if (cluster !== null)
       return inCluster(
         facts,
@@ -105,6 +148,6 @@ export function resolver(
         checks.find((check) => check.kind === kind),
       );
     const hasUnreadMembers = partlyRead.some((declaredAs) => isInGroup(group, declaredAs));
-    return hasUnreadMembers ? 'unread' : resolutionBy(here, earlier);
+    return hasUnreadMembers ? 'unread' : resolutionBy([...(here ?? []), ...fromTable(facts, earlier)], earlier);
   };
 }

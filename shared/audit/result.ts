@@ -1,7 +1,24 @@
 // What a check returns: an answer to each question that it asked.
+import type { RuleRef } from '../matrix/types.ts';
 import type { Cause } from '../model/blind-spot.ts';
-import type { Against, Draft, Finding, Kind } from '../model/finding.ts';
+import type { Against, CommonFields, FieldsOf, Finding, Kind } from '../model/finding.ts';
 import type { Place } from '../model/fleet.ts';
+
+/** What a check knows of a finding that its JSON form does not hold. */
+export interface Basis {
+  /** The rules of the matrix that it comes from. */
+  rules?: (RuleRef | undefined)[];
+  /** For a tie, the clusters or pools that are in it. */
+  tied?: Place[];
+  /** Its message if a plan brings it about, where that is another. */
+  ifIntroduced?: string;
+}
+
+/** A finding as a check states it. The audit adds the id, the kind, and defaults for what is left out. */
+export type Draft<K extends Kind = Kind> = Pick<CommonFields, 'message' | 'advice'> &
+  Partial<Omit<CommonFields, 'id'>> &
+  Basis &
+  { [Each in K]: FieldsOf<Each> }[K];
 
 /**
  * What a result is about: a cluster, else a group, else the whole audit. A part that is left out stands for any value
@@ -32,7 +49,8 @@ export interface Obstacle {
 export type Result<K extends Kind = Kind> =
   | { outcome: 'pass'; question: Question }
   | { outcome: 'fail'; question: Question; finding?: Draft<K> }
-  | { outcome: 'unknown'; question: Question; obstacle?: Obstacle };
+  | { outcome: 'unknown'; question: Question; obstacle?: Obstacle }
+  | { outcome: 'skipped'; question: Question; source: string; cause: (names: string) => Cause };
 
 export function pass(question: Question): Result<never> {
   return { outcome: 'pass', question };
@@ -51,6 +69,15 @@ export function reportedElsewhere(question: Question): Result<never> {
 /** Leave out `obstacle` when the cause already has a blind spot, such as a project that could not be read. */
 export function unknown(question: Question, obstacle?: Obstacle): Result<never> {
   return { outcome: 'unknown', question, obstacle };
+}
+
+/** It was read and not compared, which fails nothing. All places with one `source` are listed together as not checked. */
+export function skipped(
+  { cluster, pool }: Pick<Place, 'cluster' | 'pool'>,
+  source: string,
+  cause: (names: string) => Cause,
+): Result<never> {
+  return { outcome: 'skipped', question: { cluster: cluster.id, pool: pool?.name }, source, cause };
 }
 
 /** The fields of a question or a finding that say where it is. */

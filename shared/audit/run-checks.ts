@@ -3,27 +3,25 @@ import { AuditSize } from '../io/audit-size.ts';
 import type { Matrix } from '../matrix/types.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind, Resolution, WaivedFinding } from '../model/finding.ts';
-import { FleetIndex } from '../model/fleet-index.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import type { States } from '../model/terraform.ts';
-import { claimsOf } from '../ownership/claims.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
-import { ownersOf } from '../ownership/owners.ts';
-import { expectationsOf } from '../parity/expectations.ts';
+import { expectationsIn } from '../parity/expectations.ts';
+import { brokenIn, verdictOn } from '../parity/expect.ts';
+import { fleetFactsOf } from '../parity/facts.ts';
 import { membershipsOf } from '../parity/members.ts';
-import { peerSetsOf } from '../parity/peer-sets.ts';
-import { withReplacementPools } from '../parity/replacement-pools.ts';
 import { progressOf, rolloutsByResource } from '../parity/rollouts.ts';
-import { clusterSelector } from '../parity/selection.ts';
-import { applyWaivers } from '../waivers/matching.ts';
+import { type AuditedGroup, withRows } from '../parity/rows.ts';
+import { type Judging, Table } from '../parity/table.ts';
+import { applyWaivers, waiverOnCell } from '../waivers/matching.ts';
 import { withCauses } from './causes.ts';
-import type { AuditedGroup, Check, Facts } from './check.ts';
+import type { Check, Facts } from './check.ts';
 import { explainer, type Explanation, withExplanation } from './explanations.ts';
 import { findingsOf, homesOf, worstFirst } from './findings.ts';
 import { asConfigured } from './optional-checks.ts';
-import { placesNotCompared } from './passed-over.ts';
 import { resolver } from './resolution.ts';
-import { reportedElsewhere, type Result } from './result.ts';
+import { type Basis, reportedElsewhere, type Result } from './result.ts';
+import { clustersInNoGroup, skippedIn, settingsTooNew } from './skipped.ts';
 
 export interface Inputs {
   snapshot: Snapshot;
@@ -41,9 +39,12 @@ export interface Checked {
   findings: Finding[];
   waived: WaivedFinding[];
   blindSpots: BlindSpot[];
-  /** What a check could not tell, and no permission or file would let it. */
+  /** What was not checked, and leaves the audit complete. */
   skipped: BlindSpot[];
   groups: AuditedGroup[];
+  table: Table;
+  /** What else is known of the findings, by id. */
+  bases: ReadonlyMap<string, Basis>;
   /** What the states hold, by cluster id. */
   claims: FleetFacts['claims'];
   /** What became of a finding that an earlier run had and this one has not. */
@@ -53,22 +54,20 @@ export interface Checked {
 }
 
 function factsOf({ snapshot, states, matrix, now, auditSize = new AuditSize(Infinity), plan }: Inputs): Facts {
-  const fleet = new FleetIndex(snapshot);
-  const claims = claimsOf(states, fleet);
-  const owners = ownersOf(snapshot, claims, plan !== undefined);
-  const selected = clusterSelector(snapshot);
-  const facts: FleetFacts = { fleet, states, matrix, now, auditSize, selected, plan, claims, owners };
-  const memberships = Object.entries(matrix.groups ?? {}).flatMap(([name, group]) => membershipsOf(facts, name, group));
-  const rollouts = (matrix.rollouts ?? []).map((rollout) => progressOf(facts, memberships, rollout));
-  const groups = withReplacementPools(memberships, rollouts).map((each) => ({ ...each, peerSets: peerSetsOf(each) }));
-  const expectations = expectationsOf(facts, groups);
-  auditSize.add('uses of an `expect`', expectations.length);
+  const read = fleetFactsOf({ snapshot, states, matrix, now, auditSize, plan });
+  const memberships = Object.entries(matrix.groups ?? {}).flatMap(([name, group]) => membershipsOf(read, name, group));
+  const rollouts = (matrix.rollouts ?? []).map((rollout) => progressOf(read, memberships, rollout));
+  const facts = { ...read, rollouts, rolloutsOn: rolloutsByResource(rollouts) };
+  const groups = memberships.map((membership) => withRows(facts, membership));
+  const applied = expectationsIn(facts, groups);
+  auditSize.add('uses of an `expect`', applied.length);
+  const expectations = applied.map((each) => Object.assign(each, { verdict: verdictOn(facts, each) }));
+  const waiverOn: Judging['waiverOn'] = (...asked) => waiverOnCell(facts, ...asked);
   return {
     ...facts,
     groups,
     expectations,
-    rollouts,
-    rolloutsOn: rolloutsByResource(rollouts),
+    table: new Table({ ...facts, broken: brokenIn(expectations), waiverOn }, groups),
   };
 }
 
@@ -92,6 +91,7 @@ export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
   const facts = factsOf(inputs);
   const homes = homesOf(facts);
   const results = new Map<Kind, Result[]>();
+  const bases = new Map<string, Basis>();
   const recorded = (check: Check, returned: Result[]): Finding[] => {
     const ofCheck = check.optional ? asConfigured(facts, check.kind, returned) : returned;
     // The results are kept to the end of the run, and the drafts in them would be a second copy of every finding.
@@ -100,7 +100,7 @@ export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
       ofCheck.map((result) => (result.outcome === 'fail' ? reportedElsewhere(result.question) : result)),
     );
     facts.auditSize.add('findings', ofCheck.filter((result) => result.outcome === 'fail' && result.finding).length);
-    return findingsOf(facts, homes, check, ofCheck);
+    return findingsOf(facts, homes, check, ofCheck, bases);
   };
 
   const ofFleet = checks.flatMap((check) => ('run' in check ? recorded(check, check.run(facts)) : []));
@@ -119,15 +119,21 @@ export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
     for (const each of judged.waived) waived.push(each);
     return judged.open;
   });
-  const explanations = explainer(facts, open);
+  const explanations = explainer(facts, open, bases);
   const explained = withCauses(open, facts.fleet).map((each) => withExplanation(each, explanations(each), facts.now));
   return {
     snapshot,
     findings: [...explained, ...ofMatrix].sort(worstFirst),
     waived: waived.sort(worstFirst),
     blindSpots,
-    skipped: [...[...results.values()].flatMap((each) => blindSpotsOf(each, true)), ...placesNotCompared(facts)],
+    skipped: [
+      ...[...results.values()].flatMap((each) => [...blindSpotsOf(each, true), ...skippedIn(each)]),
+      ...clustersInNoGroup(facts.groups, snapshot.clusters),
+      ...settingsTooNew(states.read),
+    ],
     groups: facts.groups,
+    table: facts.table,
+    bases,
     claims: facts.claims,
     resolution: resolver(facts, checks, results),
     explanations,

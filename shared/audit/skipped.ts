@@ -1,64 +1,31 @@
 // What an audit read and did not compare. It fails nothing, and the report lists it under `skipped`.
-import { CATALOGUE, read, shortName } from '../attributes/catalogue.ts';
-import type { Attribute } from '../attributes/types.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { listed } from '../base/text.ts';
 import { selects } from '../matrix/select.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
-import { type Cluster, type Place, resourceOf, UNKNOWN } from '../model/fleet.ts';
+import type { Cluster } from '../model/fleet.ts';
 import type { State } from '../model/terraform.ts';
 import { labelOf, type Membership } from '../parity/members.ts';
-import type { PeerSet } from '../parity/peer-sets.ts';
+import type { Result } from './result.ts';
 
 const MOST_NAMED = 40;
+const MOST_PLACES = 8;
 
-const MAY_BE_UNTOLD = Object.values(CATALOGUE).flatMap(({ attributes }) =>
-  attributes.filter(({ inEffect, derived, betweenPeers }) => inEffect ?? (derived && betweenPeers)),
-);
-
-function untoldIn({ peers }: PeerSet): { attribute: Attribute; cluster: string }[] {
-  const ofAll = peers.filter(({ comparison }) => comparison.all);
-  const comparisons = [...new Set(ofAll.map(({ comparison }) => comparison))];
-  return MAY_BE_UNTOLD.flatMap((attribute) => {
-    const { path } = attribute;
-    const comparing = comparisons.filter(({ attributes }) => attributes.get(path) === attribute);
-    if (comparing.length === 0) return [];
-    const compared =
-      comparing.length === comparisons.length
-        ? ofAll
-        : ofAll.filter(({ comparison }) => comparing.includes(comparison));
-    const untold = compared.filter(({ place }) => read(place, attribute) === UNKNOWN);
-    if (untold.length === compared.length) return [];
-    // What a plan leaves open is unknown for another reason, and is the plan's to report.
-    const isOpen = (place: Place): boolean =>
-      attribute.derived
-        ? (place.pool?.address ?? place.cluster.address) !== undefined
-        : resourceOf(place).unknown.has(path);
-    return untold.flatMap(({ place }) => (isOpen(place) ? [] : { attribute, cluster: place.cluster.id }));
-  });
-}
-
-/** One entry for each attribute whose value in effect `same: all` could tell for some peers and not for others. */
-export function valuesNotCompared(peerSets: PeerSet[]): BlindSpot[] {
-  return [...groupedBy(peerSets.flatMap(untoldIn), ({ attribute }) => attribute)].map(([attribute, places]) => {
-    const clusters = [...new Set(places.map(({ cluster }) => cluster))];
-    return blindSpot(
-      `${shortName(attribute.path)} between peers`,
-      { clusters },
-      {
-        code: 'cannot-evaluate',
-        reason:
-          `What was read does not say which value is in effect in ${listed(clusters)}. ${attribute.inEffect?.why ?? ''}`.trim(),
-        advice: attribute.derived
-          ? 'Audit the live fleet, or a whole dump of it.'
-          : 'Set it in the Terraform code. If you audited an old snapshot, take a new one.',
-      },
-    );
+/** One entry for each source of the results that skip a cluster or a pool. */
+export function skippedIn(results: Result[]): BlindSpot[] {
+  const bySource = groupedBy(
+    results.filter((result) => result.outcome === 'skipped'),
+    ({ source }) => source,
+  );
+  return [...bySource].flatMap(([source, same]) => {
+    const names = new Set(same.map(({ question: { cluster, pool } }) => [cluster, pool].filter(Boolean).join('/')));
+    const clusters = [...new Set(same.flatMap(({ question }) => question.cluster ?? []))];
+    return same.slice(0, 1).map(({ cause }) => blindSpot(source, { clusters }, cause(listed([...names], MOST_PLACES))));
   });
 }
 
 /** One entry for the clusters that are in no group, and that lack a label which a selector asks for. They may have lost it. */
-export function clustersNotCompared(groups: Membership[], clusters: Cluster[]): BlindSpot[] {
+export function clustersInNoGroup(groups: Membership[], clusters: Cluster[]): BlindSpot[] {
   const grouped = new Set(groups.flatMap(({ members }) => members.map(({ place }) => place.cluster)));
   const selectors = [...new Set(groups.flatMap(({ group }) => (group.select?.labels ? [group.select] : [])))];
   const lacking = (cluster: Cluster): string[] =>
@@ -83,7 +50,7 @@ export function clustersNotCompared(groups: Membership[], clusters: Cluster[]): 
 }
 
 /** One entry for all the settings in states that the catalogue does not know. It never quotes a value. */
-export function settingsNotCompared(states: State[]): BlindSpot[] {
+export function settingsTooNew(states: State[]): BlindSpot[] {
   const names = new Set<string>();
   const sources = new Set<string>();
   for (const { resources, source } of states) {

@@ -144,8 +144,8 @@ function run(facts: Facts): Result<'fit'>[] {
   for (const membership of facts.groups) {
     for (const member of membership.members) {
       for (const [role, filled] of member.roles) {
-        const origin = originOf(membership, member, role);
         for (const [name, workload] of Object.entries(filled.rules.fits ?? {})) {
+          const origin = originOf(membership, member, role, [filled.rules.lines?.[`fits.${name}`]]);
           if (workload) results.push(checkWorkload(facts, origin, member.place.cluster.id, filled, [name, workload]));
         }
       }

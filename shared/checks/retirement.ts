@@ -1,9 +1,8 @@
 // A pool that is on its way out must not grow again, and must be gone by its date.
 import type { Facts, FleetCheck } from '../audit/check.ts';
-import { at, fail, pass, type Result, unknown } from '../audit/result.ts';
+import { at, type Draft, fail, pass, type Result, unknown } from '../audit/result.ts';
 import { hasPassed } from '../matrix/dates.ts';
 import type { Retirement } from '../matrix/types.ts';
-import type { Draft } from '../model/finding.ts';
 import type { Place } from '../model/fleet.ts';
 import { managedPlaces } from '../ownership/owners.ts';
 import { mayBeRetiring, NO_ADDRESS, retirementOf } from '../parity/retiring.ts';
@@ -34,6 +33,7 @@ function checkPool({ now }: Facts, place: Place, rule: Retirement): Result<'reti
   return fail({
     against: ['matrix'],
     ...at(place),
+    rules: [rule.lines?.['']],
     live: { overdue: isOverdue, autoscaling: canGrow },
     declared: rule.by ?? null,
     message: `This retiring pool ${faults.filter(Boolean).join(', and ')}${describe(rule)}.`,
@@ -51,6 +51,7 @@ function unusedEntry({ fleet }: Facts, rule: Retirement): Draft<'retirement'> {
     against: ['matrix'],
     cluster: fleet.get(rule.cluster ?? '')?.id,
     subject,
+    rules: [rule.lines?.['']],
     message: `No pool matches the retirement of ${subject}${describe(rule)}.`,
     advice: 'If the migration is over, delete the entry. If not, correct its pool.',
   };

@@ -123,6 +123,7 @@ function checkRollout(facts: Facts, progress: RolloutProgress): Result<'rollout'
   const finding = fail<'rollout'>({
     ...question,
     role,
+    rules: [rollout.lines?.['']],
     severity: stage === 'on track' || stage === 'complete' ? 'info' : 'warning',
     against: ['matrix'],
     live: { stage, clusters: idsOf(offending), ...(ahead.length > 0 && { ahead: idsOf(ahead) }) },

@@ -1,6 +1,6 @@
 // A waiver that has expired while it is still needed, or that matches nothing.
 import { shortName } from '../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Outcome } from '../audit/check.ts';
+import type { Facts, MatrixCheck, Conclusions } from '../audit/check.ts';
 import { fail, pass, type Result, unknown } from '../audit/result.ts';
 import { counted } from '../base/text.ts';
 import type { Waiver } from '../matrix/types.ts';
@@ -32,6 +32,7 @@ function notice({ fleet }: Facts, waiver: Waiver, stillOpen: Finding[]): Result<
     cluster: fleet.get(fleet.resolve(waiver.cluster ?? ''))?.id ?? first?.cluster,
     group: waiver.group ?? first?.group,
     subject: describe(waiver),
+    rules: [waiver.lines?.['']],
   };
   if (!first)
     return fail({
@@ -53,7 +54,7 @@ function notice({ fleet }: Facts, waiver: Waiver, stillOpen: Finding[]): Result<
   });
 }
 
-function review(facts: Facts, { blindSpots, waivers: { used, expired } }: Outcome): Result<'waiver'>[] {
+function review(facts: Facts, { blindSpots, waivers: { used, expired } }: Conclusions): Result<'waiver'>[] {
   // What a waiver is for may lie in a blind spot, or be a finding that a plan's check does not look for.
   const sawEverything = blindSpots.length === 0 && !facts.plan;
   const notices = (facts.matrix.waivers ?? [])

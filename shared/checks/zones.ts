@@ -91,6 +91,7 @@ function checkOffered(place: Place, machineType: string, origin?: Origin): Resul
       group: origin?.group,
       role: origin?.role,
       declared: machineType,
+      rules: origin?.rules,
       message: `Zone ${zone} does not offer ${machineType}. In ${regionOf(zone)}, ${listed(nearby, 6) || 'no zone'} ${nearby.length > 1 ? 'do' : 'does'}.`,
       advice: 'Take the zone out of node_locations, or choose another machine type.',
     });
@@ -101,7 +102,9 @@ function checkDeclaredTypes(membership: Membership): Results {
   return membership.members.flatMap((member) =>
     [...member.roles].flatMap(([role, { rules, places }]) =>
       declaredMachineTypes(rules).flatMap((machineType) =>
-        places.flatMap((place) => checkOffered(place, machineType, originOf(membership, member, role))),
+        places.flatMap((place) =>
+          checkOffered(place, machineType, originOf(membership, member, role, [rules.lines?.expect])),
+        ),
       ),
     ),
   );

@@ -3,12 +3,12 @@ import { read } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
 import type { Facts } from '../audit/check.ts';
 import type { Difference } from '../audit/difference.ts';
-import type { RulesOn } from '../audit/rules-on.ts';
-import { RECURRING_END, RECURRING_START, timeOf } from '../gke/maintenance-windows.ts';
 import type { Fix } from '../model/fix.ts';
 import { mapOf, type Place, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
 import { breaksState, readRecorded } from '../ownership/drift.ts';
+import type { AppliedExpectation } from '../parity/expectations.ts';
 import { retirementOf } from '../parity/retiring.ts';
+import { columnFor } from '../parity/window.ts';
 import type { Covered } from '../waivers/matching.ts';
 import { fixFor, keepingCode, type Want, wantedValues } from './settings.ts';
 import { meets, wantOf } from './wanted.ts';
@@ -22,24 +22,19 @@ function withValues(place: Place, values: Values): Place {
 }
 
 /** Whether the fixed place has the wanted value, and keeps the rules on the same setting that it keeps now. */
-function isSound(place: Place, fixed: Place, { attribute, value }: Want, rules: RulesOn): boolean {
+function isSound(place: Place, fixed: Place, { attribute, value }: Want, rules: AppliedExpectation[]): boolean {
   const after = read(fixed, attribute);
   if (attribute.derived && (after === UNKNOWN || !alike(attribute, after, value))) return false;
   const setting = (attribute.entry?.of ?? attribute).path;
-  return rules.expectations.every((rule) => {
-    const follows = rule.attribute.derived?.from.includes(setting) ?? rule.attribute.entry?.of.path === setting;
+  return rules.every((rule) => {
+    const { derived, entry } = rule.attribute;
+    const follows =
+      derived?.from.includes(setting) ??
+      columnFor(entry?.of ?? rule.attribute) === columnFor(attribute.entry?.of ?? attribute);
     return (
       !follows || meets(rule, fixed, read(fixed, rule.attribute)) || !meets(rule, place, read(place, rule.attribute))
     );
   });
-}
-
-/** A window's end is a date, which fits only the start that it was written with. */
-function isEndOfOtherStart({ place, attribute, peers }: Difference, rules: RulesOn): boolean {
-  if (attribute.path !== RECURRING_END) return false;
-  const expected = rules.expectations.filter((rule) => rule.attribute.path === RECURRING_END);
-  const sources = [...expected.map(({ beside }) => beside), ...(peers ? [peers.place?.cluster.values] : [])];
-  return sources.some((source) => timeOf(source?.[RECURRING_START]) !== timeOf(place.cluster.values[RECURRING_START]));
 }
 
 /** The want, less the keys that a waiver accepts as they are. */
@@ -51,13 +46,17 @@ function sparing(place: Place, want: Want | undefined, keys: string[]): Want | u
 }
 
 /** `waived` has each difference, with how much of it is waived. No command may change what a waiver accepts. */
-export function fixesOf(facts: Facts, waived: Map<Difference, Covered>, rules: RulesOn): Map<Difference, Fix> {
+export function fixesOf(
+  facts: Facts,
+  waived: Map<Difference, Covered>,
+  rules: AppliedExpectation[],
+): Map<Difference, Fix> {
   const fixes = new Map<Difference, Fix>();
   const differences = [...waived.keys()];
   const place = differences[0]?.place;
-  if (!place) return fixes;
-  const ownerOf = (each: Place) => (facts.plan ? undefined : facts.owners.get(resourceOf(each)));
-  const owned = ownerOf(place);
+  // GKE makes its own pools anew, and takes no change to them.
+  if (!place || place.pool?.gkeOwned) return fixes;
+  const owned = facts.plan ? undefined : facts.owners.get(resourceOf(place));
   // With too few zones, the totals are wrong because of that, and other limits are not the cure.
   const lacksZones = differences.some(({ attribute }) => attribute.path === 'zone_count');
   // A pool that is on its way out must not be set to grow again.
@@ -65,10 +64,9 @@ export function fixesOf(facts: Facts, waived: Map<Difference, Covered>, rules: R
   const wants = new Map<Difference, Want | undefined>();
   for (const [difference, covered] of waived) {
     const { derived, path } = difference.attribute;
-    const hasNoCure =
-      (lacksZones && derived) || (isRetiring && path === 'autoscaling') || isEndOfOtherStart(difference, rules);
+    const hasNoCure = (lacksZones && derived) || (isRetiring && path === 'autoscaling');
     if (covered !== 'all')
-      wants.set(difference, hasNoCure ? undefined : sparing(place, wantOf(difference, rules, ownerOf), covered));
+      wants.set(difference, hasNoCure ? undefined : sparing(place, wantOf(facts, difference, rules, owned), covered));
   }
   const wanted = wantedValues(
     place,

@@ -1,25 +1,24 @@
 // The one value that would end a difference. Where rules allow many values, or contradict each other, there is none.
 import { read } from '../attributes/catalogue.ts';
-import { alike } from '../attributes/compare.ts';
-import { renamed } from '../attributes/own-names.ts';
+import { inOwnNames } from '../attributes/own-names.ts';
 import type { Attribute } from '../attributes/types.ts';
+import type { Facts } from '../audit/check.ts';
 import type { Difference } from '../audit/difference.ts';
-import type { RulesOn } from '../audit/rules-on.ts';
 import { regionOf } from '../gke/locations.ts';
 import { REFERENCE } from '../matrix/types.ts';
 import { mapOf, type Place, type Reading, resourceOf, stringsOf, UNKNOWN, type Value } from '../model/fleet.ts';
 import { breaksState, type Owner, readRecorded } from '../ownership/drift.ts';
+import type { Cell } from '../parity/cells.ts';
+import type { AppliedExpectation } from '../parity/expectations.ts';
 import { holds } from '../parity/operators.ts';
+import { compares } from '../parity/peers.ts';
 import type { Want } from './settings.ts';
 
 type Maybe = Value | undefined;
-type Rule = RulesOn['expectations'][number];
-
-/** Enough peers to tell what they have in common, without a walk over a large group for each finding. */
-const PEERS_ASKED = 5;
+type Rule = AppliedExpectation;
 
 export function meets(rule: Rule, place: Place, value: Reading): boolean {
-  const { attribute, tests, references, beside } = rule;
+  const { attribute, tests, references = [], beside } = rule;
   if (value === UNKNOWN) return true;
   const standards = references.length > 0 ? references.map((each) => read(each, attribute)) : [undefined];
   return standards.some(
@@ -29,30 +28,16 @@ export function meets(rule: Rule, place: Place, value: Reading): boolean {
   );
 }
 
-/** A peer's value as this place would have it: its own project in an account, its own name in a label. */
-function inOwnNames(value: Maybe, from: Place, to: Place): Maybe {
-  if (typeof value === 'string') return renamed(value, from, to);
-  if (typeof value !== 'object') return value;
-  if (Array.isArray(value)) return value.map((item) => inOwnNames(item, from, to) as Value);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [renamed(key, from, to), inOwnNames(item, from, to) as Value]),
-  );
-}
-
 function fromPeers({ place, attribute, peers }: Difference, start: Maybe): Reading {
-  if (!peers?.place) return UNKNOWN;
-  const theirs = [attribute, ...attribute.children].some(({ holdsNames }) => holdsNames)
-    ? inOwnNames(peers.value, peers.place, place)
-    : peers.value;
-  // An account that Google generated for the peer has no counterpart that can be worked out.
-  if (JSON.stringify(theirs)?.includes('<account>')) return UNKNOWN;
-  if (attribute.type !== 'map' || !peers.keys) return theirs;
+  if (!peers?.isCertain) return UNKNOWN;
+  const holdsNames = [attribute, ...attribute.children].some((field) => field.holdsNames);
+  const values = peers.parts.map((part) => (holdsNames ? inOwnNames(part.value, part.place, place) : part.value));
+  // An account that Google generated for the peer, or one of its several zones, has no counterpart that can be worked out.
+  if (/<(?:account|zone)>/.test(JSON.stringify(values))) return UNKNOWN;
+  if (attribute.type !== 'map') return values[0];
   // Only the keys that differ are changed. Others may be excepted, or be this cluster's own.
-  const keys = new Set(peers.keys.flatMap((key) => [key, renamed(key, peers.place as Place, place)]));
-  return Object.fromEntries([
-    ...Object.entries(mapOf(start)).filter(([key]) => !keys.has(key)),
-    ...Object.entries(mapOf(theirs)).filter(([key]) => keys.has(key)),
-  ]);
+  const kept = Object.entries(mapOf(start)).filter(([key]) => !peers.keys?.includes(key));
+  return Object.fromEntries([...kept, ...values.flatMap((value) => Object.entries(mapOf(value)))]);
 }
 
 function including({ type }: Attribute, value: Maybe, items: Maybe): Maybe {
@@ -62,7 +47,7 @@ function including({ type }: Attribute, value: Maybe, items: Maybe): Maybe {
 }
 
 /** Only `equals` and `includes` say what to set. */
-function fromRule({ attribute, tests, references: [reference] }: Rule, start: Reading): Reading {
+function fromRule({ attribute, tests, references: [reference] = [] }: Rule, start: Reading): Reading {
   let value = start;
   for (const test of tests ?? []) {
     if (test.operator !== 'equals' && test.operator !== 'includes') continue;
@@ -75,34 +60,30 @@ function fromRule({ attribute, tests, references: [reference] }: Rule, start: Re
 }
 
 /** Whether a change by hand has made the place like its peers, so that putting it back would make it differ. */
-function matchesPeersNow({ place, attribute }: Difference, rules: RulesOn, isSound: (peer: Place) => boolean): boolean {
-  const live = read(place, attribute);
-  return rules.peerSets.some(({ peerSet, self }) => {
-    if (self.isReference || !self.comparison.attributes.has(attribute.path)) return false;
-    const others = peerSet.peers.slice(0, PEERS_ASKED).filter((peer) => peer !== self && isSound(peer.place));
-    const agrees = (peer: Place): boolean => {
-      const theirs = read(peer, attribute);
-      return live !== UNKNOWN && theirs !== UNKNOWN && alike(attribute, live, theirs);
-    };
-    return others.length > 0 && others.every((peer) => agrees(peer.place));
+function matchesPeersNow({ table, owners }: Facts, { place, attribute }: Difference): boolean {
+  const isSound = ({ peer }: Cell): boolean => !breaksState(peer.place, attribute, owners.get(resourceOf(peer.place)));
+  return table.seatsOf(resourceOf(place)).some(({ group, row, peer }) => {
+    if (peer.member.isReference || !compares(peer, attribute)) return false;
+    return table.columns(group, row, attribute).every((column) => {
+      const outcome = table.cellIn(column, peer)?.outcome;
+      // Where the standard's first cells have drifted too, the change was made all round.
+      return (
+        outcome?.is === 'excepted' || (outcome?.is === 'agrees' && outcome.standard.cells.slice(0, 2).some(isSound))
+      );
+    });
   });
 }
 
-export function wantOf(
-  difference: Difference,
-  rules: RulesOn,
-  ownerOf: (place: Place) => Owner | undefined,
-): Want | undefined {
+/** `rules` are the expectations of the difference's place. */
+export function wantOf(facts: Facts, difference: Difference, rules: Rule[], owned?: Owner): Want | undefined {
   const { place, attribute, peers, matrix } = difference;
-  const owned = ownerOf(place);
   const hasDrifted = difference.state || breaksState(place, attribute, owned);
-  const isSound = (peer: Place): boolean => !breaksState(peer, attribute, ownerOf(peer));
-  if (!peers && !matrix && matchesPeersNow(difference, rules, isSound)) return undefined;
+  if (!peers && !matrix && matchesPeersNow(facts, difference)) return undefined;
 
   // The matrix has the last word over peers, and peers over state.
   let value = hasDrifted ? readRecorded(place, attribute, owned) : read(place, attribute);
   if (peers) value = fromPeers(difference, value === UNKNOWN ? undefined : value);
-  const onAttribute = rules.expectations.filter((rule) => rule.attribute.path === attribute.path);
+  const onAttribute = rules.filter((rule) => rule.attribute.path === attribute.path);
   if (matrix)
     for (const rule of onAttribute) if (value === UNKNOWN || !meets(rule, place, value)) value = fromRule(rule, value);
   const wanted = value;
@@ -111,6 +92,6 @@ export function wantOf(
   const region = regionOf(place.cluster.location);
   if (attribute.path === 'node_locations' && stringsOf(wanted).some((zone) => regionOf(zone) !== region))
     return undefined;
-  const contents = hasDrifted ? owned?.record : peers?.place && resourceOf(peers.place);
+  const contents = hasDrifted ? owned?.record : peers?.parts[0] && resourceOf(peers.parts[0].place);
   return { attribute, value: wanted, from: wanted ? contents?.values : undefined };
 }

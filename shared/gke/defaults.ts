@@ -20,7 +20,7 @@ export type Defaults = Record<string, Reading>;
 export const DEFAULT_MACHINE_TYPE = 'e2-medium';
 
 const MACHINE_TYPE = 'node_config.machine_type';
-const SCOPES = ['storage-ro', 'logging-write', 'monitoring', 'service-management', 'service-control', 'trace']
+export const SCOPES = ['storage-ro', 'logging-write', 'monitoring', 'service-management', 'service-control', 'trace']
   .map(fullScope)
   .sort();
 

@@ -58,3 +58,8 @@ export function gpusForOneContainer(accelerator: Values): number {
   if (strategy === 'MPS' && count === 1) return Number(sharing?.max_shared_clients_per_gpu) || 1;
   return strategy === 'MPS' || strategy === 'TIME_SHARING' ? Math.min(count, 1) : count;
 }
+
+/** The keys of the taints that GKE has a reason to put on the pool. */
+export function taintsOfHardware(pool: Values): string[] {
+  return [...GKE_TAINTS].flatMap(([key, { isFor }]) => (isFor(pool) ? key : []));
+}

@@ -93,7 +93,7 @@ function ruleOf(recurrence: string): Map<string, string> {
 }
 
 /** The rule with the day that it leaves to its first date. Undefined unless it is weekly or monthly, and names no days. */
-export function ruleWithDay({ start, recurrence }: Window): string | undefined {
+function ruleWithDay({ start, recurrence }: Window): string | undefined {
   const [rule, first] = [partsOf(recurrence), new Date(start)];
   // A window without a first date says nothing of its day.
   if (isUndated(start) || [...rule.keys()].some((name) => name.startsWith('BY'))) return undefined;
@@ -145,10 +145,4 @@ export function windowOf(cluster: Values): Window | undefined {
 export function scheduleOf(cluster: Values, now?: number): Schedule | undefined {
   const window = windowOf(cluster);
   return window && scheduleFor(window, now);
-}
-
-/** If this attribute is unset only because the cluster's window has another form, the settings of that form. */
-export function windowInPlaceOf(path: string, cluster: Values): Values | undefined {
-  if (!WINDOW_PATHS.includes(path) || cluster[path] || !windowOf(cluster)) return undefined;
-  return Object.fromEntries(Object.entries(cluster).filter(([key]) => WINDOW_PATHS.includes(key)));
 }

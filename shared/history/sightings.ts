@@ -1,8 +1,10 @@
 // What changed in a cluster between two sightings of it.
 import { attributeAt, CATALOGUE, read } from '../attributes/catalogue.ts';
+import { hasPoolDefaults } from '../attributes/cluster-exceptions.ts';
 import { alike, differingKeys, pathsThatVary } from '../attributes/compare.ts';
 import { hide, isHidden } from '../attributes/hidden.ts';
 import { shown, zeroOf } from '../attributes/shown.ts';
+import { covers, POOL_DEFAULTS } from '../attributes/traits.ts';
 import type { Level } from '../attributes/types.ts';
 import { isRecord } from '../base/json.ts';
 import type { Change } from '../model/change.ts';
@@ -124,6 +126,7 @@ function settingDifferences(
     .flatMap((path): UndatedChange[] => {
       const attribute = CATALOGUE[level].byPath.get(path);
       if (!attribute || earlier.unknown?.includes(path) || later.unknown?.includes(path)) return [];
+      if (covers(POOL_DEFAULTS, path) && !(hasPoolDefaults(earlier) && hasPoolDefaults(later))) return [];
       const [before, after] = [earlier.values[path], later.values[path]];
       if (alike(attribute, after, before, SINCE_RECORDED)) return [];
       const values = {

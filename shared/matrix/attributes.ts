@@ -1,6 +1,6 @@
 // The parts of the matrix that name attributes: `expect`, `same` and `except`.
 import type * as z from 'zod';
-import { attributeNames, CATALOGUE, findAttribute, findAttributes, shortName } from '../attributes/catalogue.ts';
+import { attributeNames, CATALOGUE, findAttribute, findAttributes, POOLS, shortName } from '../attributes/catalogue.ts';
 import { isHidden } from '../attributes/hidden.ts';
 import { NOT_COMPARED } from '../attributes/not-compared.ts';
 import { covers } from '../attributes/traits.ts';
@@ -130,7 +130,7 @@ export function expectationsOf(raw: unknown, reading: ExpectContext, path: Path 
         throw new Invalid(`is a block; name what is in it, such as "${shortName(inside[0]?.path ?? '')}"`);
       if (value === null && !reading.inOverride)
         throw new Invalid('has no value; to expect none, write { equals: null }');
-      return [{ attribute, tests: value === null ? null : testsOf(attribute, value) }];
+      return [{ attribute, keys: here, tests: value === null ? null : testsOf(attribute, value) }];
     }).flat();
   });
 }
@@ -169,9 +169,10 @@ export function sameSchema(level: Level): z.ZodType<'all' | Attribute[]> {
   );
 }
 
+/** A role may except `pools` too, which is about its own. */
 export function exceptSchema(levels: Level[]): z.ZodType<Attribute[]> {
   return custom(namesSchema(levels), (raw, complain) =>
-    attributeList(raw, levels, complain, (name) => attributesInSet(name, levels)),
+    attributeList(raw, levels, complain, (name) => (name === POOLS.path ? [POOLS] : attributesInSet(name, levels))),
   );
 }
 

@@ -49,3 +49,8 @@ export function memberPatternOf(raw: unknown, names: ClusterNames): string {
   const name = nameOf(raw).toLowerCase();
   return !names.has(name) && /^[a-z0-9][a-z0-9-]*$/.test(name) ? name : clusterPatternOf(raw, names);
 }
+
+/** The id for a short name, and any other pattern as it is. */
+export function resolvedName(written: string, names: ClusterNames): string {
+  return names.get(written.toLowerCase()) ?? written.toLowerCase();
+}

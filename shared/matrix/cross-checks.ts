@@ -3,7 +3,7 @@ import { findAttribute } from '../attributes/catalogue.ts';
 import { dig, isRecord, type Raw, rawText } from '../base/json.ts';
 import { lastSegment } from '../model/ids.ts';
 import { valueFor } from './attributes.ts';
-import { type ClusterNames, memberPatternOf } from './cluster-names.ts';
+import { type ClusterNames, memberPatternOf, resolvedName } from './cluster-names.ts';
 import { suggestion } from './nearest.ts';
 import { isDigestPin } from './operands.ts';
 import { attempt, type Complain, type Path, quoted } from './parts.ts';
@@ -31,7 +31,7 @@ function checkBaseline(rules: Raw, path: Path, names: ClusterNames, complain: Co
 }
 
 function checkGroup(group: Raw, path: Path, names: ClusterNames, complain: Complain): void {
-  const idOf = (name: unknown): string => names.get(rawText(name).toLowerCase()) ?? rawText(name).toLowerCase();
+  const idOf = (name: unknown): string => resolvedName(rawText(name), names);
   const members = group.select ? undefined : [group.clusters ?? []].flat().map(idOf);
   if (members?.length === 0) complain('needs "clusters" or "select"', path);
   if (
@@ -82,6 +82,8 @@ function checkWaiver(waiver: Raw, path: Path, groups: unknown, complain: Complai
   if (!['id', 'group', 'cluster', 'kind', 'attribute'].some((key) => key in waiver)) {
     complain('needs at least one of id, group, cluster, kind and attribute', path);
   }
+  if ('values' in waiver && ('value' in waiver || !('attribute' in waiver)))
+    complain('needs "attribute", and cannot stand beside "value"', [...path, 'values']);
   const group = rawText(waiver.group);
   if (group && !declaredGroup(groups, group))
     complain(

@@ -4,6 +4,7 @@ import { isRecord } from '../base/json.ts';
 import { inert } from '../base/text.ts';
 import { clusterNamesOf } from './cluster-names.ts';
 import { crossCheck } from './cross-checks.ts';
+import { attachLines } from './lines.ts';
 import { suggestion } from './nearest.ts';
 import type { Complain, Path } from './parts.ts';
 import { matrixSchema } from './schema.ts';
@@ -67,5 +68,6 @@ export function parseMatrixFor(extensions: Extensions, text: string, file: strin
   for (const issue of result.error?.issues ?? []) report(issue, complain);
   crossCheck(sections, names, complain);
   if (!result.data || mistakes.length > 0) throw withCauses(mistakes);
+  attachLines(result.data, sections, names, lineOf);
   return result.data;
 }

@@ -4,9 +4,9 @@ import { shortName } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
 import type { Attribute, Level } from '../attributes/types.ts';
 import { dig, isRecord, type Raw, rawText } from '../base/json.ts';
-import type { Value } from '../model/fleet.ts';
+import type { Value, Values } from '../model/fleet.ts';
 import { expectationsOf } from './attributes.ts';
-import { type ClusterNames, memberPatternOf } from './cluster-names.ts';
+import { type ClusterNames, memberPatternOf, resolvedName } from './cluster-names.ts';
 import { suggestion } from './nearest.ts';
 import { attempt, type Complain, custom, date, Invalid, object, STRING, text } from './parts.ts';
 import { isInGroup, isLabelPattern, matchesCluster, matchesGlob } from './select.ts';
@@ -50,10 +50,13 @@ function movesOf(entry: Raw, complain: Complain): Move[] {
     for (const path of [...other.keys()].filter((each) => !side.has(each)))
       complain(`lacks ${shortName(path)}; "from" and "to" must name the same attributes`, [key]);
   }
+  const valuesOf = (side: ValuesByPath): Values =>
+    Object.fromEntries([...side].flatMap(([path, { value }]) => (value === undefined ? [] : [[path, value]])));
+  const beside = { from: valuesOf(from), to: valuesOf(to) };
   return [...to].flatMap(([path, { attribute, value }]) => {
     const before = from.get(path);
     if (before && alike(attribute, before.value, value)) complain(`has the same ${shortName(path)} as "from"`, ['to']);
-    return before ? [{ attribute, from: before.value, to: value }] : [];
+    return before ? [{ attribute, from: before.value, to: value, beside }] : [];
   });
 }
 
@@ -126,9 +129,7 @@ function checkTarget(entry: Raw, groups: unknown, names: ClusterNames, complain:
   const role = rawText(entry.role);
   if (role && !roles.includes(role))
     complain(`group ${name} has no role "${role}"${suggestion(role, roles)}`, ['role']);
-  const ids = [group.clusters ?? []]
-    .flat()
-    .map((each) => names.get(rawText(each).toLowerCase()) ?? rawText(each).toLowerCase());
+  const ids = [group.clusters ?? []].flat().map((each) => resolvedName(rawText(each), names));
   for (const [at, wave] of (Array.isArray(entry.order) && !group.select ? (entry.order as unknown[]) : []).entries()) {
     for (const pattern of [wave].flat().flatMap((each) =>
       attempt(

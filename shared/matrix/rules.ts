@@ -34,7 +34,15 @@ function merged<Kept extends RoleRules>(base: Kept, override: RoleRules): Kept {
     except: [...(base.except ?? []), ...(override.except ?? []), ...deliberate],
     overhead: { ...base.overhead, ...override.overhead },
     fits,
+    lines: { ...base.lines, ...override.lines, '': base.lines?.[''] },
   };
+}
+
+/** The keys of the group's and its roles' overrides that pick the cluster. */
+export function overridesFor(group: Group, cluster: Cluster): string[] {
+  return [group, ...Object.values(group.pools ?? {})]
+    .flatMap(({ overrides = {} }) => Object.keys(overrides))
+    .filter((pattern) => picksCluster(pattern, cluster));
 }
 
 export function groupRulesFor(group: Group, cluster: Cluster): Rules {

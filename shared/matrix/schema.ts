@@ -11,7 +11,7 @@ import {
   OPERATORS,
   sameSchema,
 } from './attributes.ts';
-import { clusterIdOf, clusterIdOrLabelOf, type ClusterNames, clusterPatternOf } from './cluster-names.ts';
+import { clusterIdOf, clusterIdOrLabelOf, type ClusterNames, clusterPatternOf, resolvedName } from './cluster-names.ts';
 import { architectureOf, taintOf } from './operands.ts';
 import {
   choice,
@@ -118,6 +118,16 @@ function baselineRules(inOverride: boolean) {
   return { ...ofLevel('cluster'), pools: object(ofLevel('pool')).describe('What must hold in every pool.') };
 }
 
+function valuesByPlace(raw: unknown, names: ClusterNames): Record<string, unknown> {
+  if (!isRecord(raw)) throw new Invalid('must be a map from CLUSTER or CLUSTER/POOL to its value');
+  const entries = Object.entries(raw).map(([place, value]) => {
+    const parts = place.toLowerCase().split('/');
+    const pool = parts.length % 2 === 0 ? parts.splice(-1) : [];
+    return [[clusterIdOf(parts.join('/'), names), ...pool].join('/'), value] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
 function versionOf(raw: unknown): 1 {
   if (isRecord(raw) || Number(raw) !== 1)
     throw new Invalid(`must be 1, the only version that this release reads, not ${quoted(raw)}`);
@@ -131,9 +141,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions): z.Zod
     z
       .record(z.string(), kept)
       .transform((written) =>
-        Object.fromEntries(
-          Object.entries(written).map(([key, value]) => [names.get(key.toLowerCase()) ?? key.toLowerCase(), value]),
-        ),
+        Object.fromEntries(Object.entries(written).map(([key, value]) => [resolvedName(key, names), value])),
       )
       .describe('Rules for single clusters, by name, id, glob or KEY=VALUE.');
 
@@ -181,6 +189,9 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions): z.Zod
     subject: text,
     attribute: custom(STRING, (raw) => attributesNamed(raw, ['pool', 'cluster'])),
     value: z.unknown().describe('Accept only this live value.'),
+    values: custom({ type: 'object' }, (raw) => valuesByPlace(raw, names)).describe(
+      'For a tie: accept only this value in each place, by CLUSTER or CLUSTER/POOL.',
+    ),
     until: part.date,
     ...dated,
   }).required({ reason: true });

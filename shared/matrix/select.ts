@@ -1,9 +1,9 @@
 // Which clusters and pools a rule speaks of.
 import picomatch from 'picomatch';
 import { isSameOrHidden, plainLabels } from '../attributes/hidden.ts';
-import { baseName } from '../gke/generated-names.ts';
 import { regionOf } from '../gke/locations.ts';
 import type { Cluster, Pool, Reading, Values } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import type { PoolMatch, Selector } from './types.ts';
 
 const compiled = new Map<string, RegExp>();

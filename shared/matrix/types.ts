@@ -1,7 +1,7 @@
 import type { Attribute } from '../attributes/types.ts';
 import type { Discovery } from '../model/discovery.ts';
 import type { Kind } from '../model/finding.ts';
-import type { Severity, Value } from '../model/fleet.ts';
+import type { Severity, Value, Values } from '../model/fleet.ts';
 
 /** Stands for the value that the group's reference has. */
 export const REFERENCE = Symbol('reference');
@@ -13,8 +13,23 @@ export type Test =
   | { operator: 'matches'; glob: string }
   | { operator: 'not'; tests: Test[] };
 
+/** Where a rule is written. */
+export interface RuleRef {
+  /** Its keys from the top, such as `groups.ci.pools.workers.expect.machine_type`. */
+  path: string;
+  line: number;
+}
+
+export interface Written {
+  /** By key, or as `fits.NAME`, `checks.KIND`, `overrides.PATTERN` and `except.PATH`. The entry itself is under ''. */
+  lines?: Record<string, RuleRef | undefined>;
+}
+
 export interface Expectation {
   attribute: Attribute;
+  /** Its keys under `expect`. */
+  keys: (string | number)[];
+  rule?: RuleRef;
   /** Null in an override lifts the expectation. */
   tests: Test[] | null;
 }
@@ -45,7 +60,7 @@ export interface Workload extends Resources {
   overhead?: Resources;
 }
 
-export interface Rules {
+export interface Rules extends Written {
   expect?: Expectation[];
   same?: 'all' | Attribute[];
   except?: Attribute[];
@@ -118,9 +133,11 @@ export interface Move {
   attribute: Attribute;
   from: Value | undefined;
   to: Value | undefined;
+  /** All that the rollout names on each side. The parts of a maintenance window have a meaning only together. */
+  beside: Record<'from' | 'to', Values>;
 }
 
-export interface Rollout {
+export interface Rollout extends Written {
   name: string;
   group: string;
   role?: string;
@@ -135,7 +152,7 @@ export interface Rollout {
   reason?: string;
 }
 
-export interface Retirement {
+export interface Retirement extends Written {
   cluster?: string;
   pool: PoolMatch;
   /** The last allowed day as YYYY-MM-DD, or a time, in UTC. */
@@ -144,7 +161,7 @@ export interface Retirement {
   reason?: string;
 }
 
-export interface Waiver {
+export interface Waiver extends Written {
   id?: string;
   group?: string;
   role?: string;
@@ -155,6 +172,8 @@ export interface Waiver {
   /** What its name stands for, among the attributes of clusters and of pools. */
   attribute?: Attribute[];
   value?: unknown;
+  /** For a tie: the value that it accepts in each place, by CLUSTER or CLUSTER/POOL. */
+  values?: Record<string, unknown>;
   until?: string;
   owner?: string;
   reason: string;
@@ -168,7 +187,7 @@ export interface Extensions {
 }
 
 /** A loaded matrix. Short names have been replaced by cluster ids. */
-export interface Matrix {
+export interface Matrix extends Written {
   name?: string;
   projects?: string[];
   discover?: Discovery;

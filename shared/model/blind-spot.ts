@@ -42,6 +42,8 @@ export interface BlindSpot extends Cause {
   id: string;
   source: string;
   scope: Scope;
+  /** For a failed read of a dataset, such as zones, its name. */
+  dataset?: string;
 }
 
 /** The id leaves out the cause: a source that fails now one way and now another is one lasting blind spot. */

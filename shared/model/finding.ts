@@ -31,7 +31,7 @@ export interface ChangedBy {
   certain: boolean;
 }
 
-interface CommonFields {
+export interface CommonFields {
   id: string;
   against: Against[];
   severity: Severity;
@@ -73,11 +73,6 @@ export type FieldsOf<K extends Kind> = FieldsByKind[K] &
   Partial<Record<Exclude<KindField, keyof FieldsByKind[K]>, never>>;
 
 export type Finding<K extends Kind = Kind> = { [Each in K]: CommonFields & { kind: Each } & FieldsOf<Each> }[K];
-
-/** A finding as a check states it. The engine adds the id, the kind, and defaults for what is left out. */
-export type Draft<K extends Kind = Kind> = Pick<CommonFields, 'message' | 'advice'> &
-  Partial<Omit<CommonFields, 'id'>> &
-  { [Each in K]: FieldsOf<Each> }[K];
 
 export type WaivedFinding = Finding & { waiver: { reason: string; owner: string | null; until: string | null } };
 

@@ -1,4 +1,5 @@
 import { groupedBy } from '../base/grouped.ts';
+import type { BlindSpot } from './blind-spot.ts';
 import type { Cluster, Snapshot } from './fleet.ts';
 import { clusterId, type ClusterRef, isProjectNumber, parseClusterId, projectOf } from './ids.ts';
 
@@ -14,6 +15,7 @@ export class FleetIndex {
   readonly #whole: Set<string>;
   readonly #partlyRead: string[];
   readonly #withBlindSpot: Set<string>;
+  #failedReads?: Map<string | undefined, BlindSpot[]>;
   #byName?: Map<string, Cluster[]>;
 
   constructor(snapshot: Snapshot) {
@@ -59,6 +61,14 @@ export class FleetIndex {
   hasBlindSpot(project: string): boolean {
     if (this.hasUnreadFolders && !this.#watched.has(project)) return true;
     return this.#withBlindSpot.has(project);
+  }
+
+  /** Why a dataset was not read for the project or, with none, for any. */
+  failedRead(dataset: string, project?: string): BlindSpot | undefined {
+    this.#failedReads ??= groupedBy([...this.snapshot.skipped, ...this.snapshot.blindSpots], (spot) => spot.dataset);
+    return this.#failedReads
+      .get(dataset)
+      ?.find(({ scope }) => project === undefined || scope.projects?.includes(project));
   }
 
   /** The watched projects that may hold clusters which were not seen. */

@@ -112,8 +112,6 @@ export interface Place {
   poolNames?: string[];
   /** The cluster's values of its group's `varies_by` labels, which count as its own names. */
   variesBy?: Record<string, string>;
-  /** During a rollout, the base name of the old pool that this one takes over from. */
-  replaces?: string;
   /** The time of the audit, which tells whether a maintenance window has begun. */
   now?: number;
 }

@@ -78,7 +78,7 @@ function pathsUndoneWith(attribute: Attribute): string[] {
 }
 
 /** The cluster or pool as it would be without its drift. Changes that GKE made by itself are not drift, so they stay. */
-function undone(place: Place, { record, drifted }: Owner): Place {
+export function undone(place: Place, { record, drifted }: Owner): Place {
   if (drifted.length === 0) return place;
   const values = { ...resourceOf(place).values };
   for (const path of drifted.flatMap(pathsUndoneWith)) {

@@ -1,80 +1,83 @@
 // Every `expect` of the matrix, paired with each cluster or pool that it applies to.
-import { read } from '../attributes/catalogue.ts';
+import { attributeAt, read } from '../attributes/catalogue.ts';
+import { FROM_DEFAULTS } from '../attributes/traits.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { baseName } from '../gke/generated-names.ts';
 import { RECURRING_PARTS } from '../gke/maintenance-windows.ts';
 import { baselineRulesFor } from '../matrix/rules.ts';
 import { subjectsOf } from '../matrix/subjects.ts';
-import { type Expectation, REFERENCE } from '../matrix/types.ts';
-import { type Place, resourceOf, type Values } from '../model/fleet.ts';
+import { type Expectation, REFERENCE, type Test } from '../matrix/types.ts';
+import { type Place, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
+import { breaksState, undone } from '../ownership/drift.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import { managedPlaces } from '../ownership/owners.ts';
-import { type Membership, type Origin, originOf } from './members.ts';
-import { preferNamesakes } from './namesakes.ts';
+import { ALONE, type Cell, isOpen, UNKNOWN_VALUE } from './cells.ts';
+import { classesOf, leadOf } from './classes.ts';
+import type { Origin } from './members.ts';
 import { usesReference } from './operators.ts';
+import type { Peer, Row } from './peers.ts';
 import { retirementOf } from './retiring.ts';
+import type { AuditedGroup } from './rows.ts';
 
 export interface AppliedExpectation extends Expectation {
   place: Place;
   origin: Origin;
   /** What `reference` stands for. Undefined if the reference or its pool is unread or missing, which is reported apart. */
   references?: Place[];
-  /** The references have several values, and none of them is that of a majority. */
+  /** None of them is the standard, so a value that passes against only some is not judged. */
   isTie?: boolean;
   /** For a part of a maintenance window, all the parts that are expected of this place. */
   beside?: Values;
 }
 
-type Standard = Pick<AppliedExpectation, 'references' | 'isTie'>;
+type Compared = Pick<AppliedExpectation, 'references' | 'isTie'>;
 
-/** Where a reference has several pools in the role, a pool is held against the one with its name, if there is one. */
-function referencePlaces({ references }: Membership, place: Place, role?: string): Place[] | undefined {
-  if (references.length === 0) return undefined;
-  if (role === undefined) return references.map((each) => each.place);
-  const filled = references.flatMap(({ roles }) => roles.get(role) ?? []);
-  const places = filled.flatMap((each) => preferNamesakes(place, each.places, (pool) => pool));
-  return places.length === 0 && filled.some(({ rules }) => !rules.optional) ? undefined : places;
+/** A reference that was changed by hand counts as its state has it. */
+function withoutDrift({ owners }: FleetFacts, { place }: Peer, attribute: Attribute): Place {
+  const owner = owners.get(resourceOf(place));
+  return owner && breaksState(place, attribute, owner) ? undone(place, owner) : place;
 }
 
-/** Of several references, one place for each of the values that most of them have. */
-function mostUsual(places: Place[], attribute: Attribute): Standard {
-  const byValue = [...groupedBy(places, (place) => JSON.stringify(read(place, attribute))).values()];
-  const clustersIn = (same: Place[]): number => new Set(same.map(({ cluster }) => cluster)).size;
-  const most = Math.max(...byValue.map(clustersIn));
-  const references = byValue.flatMap((same) => (clustersIn(same) === most ? same.slice(0, 1) : []));
-  return { references, isTie: references.length > 1 && 2 * most <= clustersIn(places) };
-}
-
-function ofGroup(membership: Membership): AppliedExpectation[] {
-  const standards = new Map<string, Standard>();
-  const rolesWithSeveral = new Set<string | undefined>(
-    membership.references.flatMap(({ roles }) => [...roles].flatMap(([role, { places }]) => (places[1] ? role : []))),
+/** The references in the row, by their vote. A pool that has none there is held against all of theirs in its role. */
+function referencesIn(facts: FleetFacts, { rows, references }: AuditedGroup, row: Row, attribute: Attribute): Compared {
+  const isReference = ({ member }: Peer): boolean => member.isReference;
+  const inRow = row.peers.filter(isReference);
+  const peers = inRow[0]
+    ? inRow
+    : rows.flatMap((each) => (each.role === row.role && row.role ? each.peers.filter(isReference) : []));
+  const mayLackRole = references.every(
+    ({ roles }) => (roles.get(row.role ?? '')?.rules ?? { optional: true }).optional,
   );
-  const standardFor = ({ attribute, tests }: Expectation, place: Place, role?: string): Standard => {
-    if (!tests?.some(usesReference)) return {};
-    const key = `${role} ${attribute.path} ${rolesWithSeveral.has(role) ? baseName(place.pool?.name ?? '') : ''}`;
-    if (!standards.has(key)) {
-      const references = referencePlaces(membership, place, role);
-      const isShared = references && membership.references.length > 1;
-      standards.set(key, isShared ? mostUsual(references, attribute) : { references });
-    }
-    return standards.get(key) ?? {};
-  };
-  return membership.members.flatMap((member) => {
-    const applied = (place: Place, expect: Expectation[] = [], role?: string): AppliedExpectation[] =>
-      expect.map((each) => ({
-        ...each,
-        place,
-        origin: originOf(membership, member, role),
-        ...standardFor(each, place, role),
-      }));
-    return [
-      ...applied(member.place, member.rules.expect),
-      ...[...member.roles].flatMap(([role, { rules, places }]) =>
-        places.flatMap((place) => applied(place, rules.expect, role)),
-      ),
-    ];
+  if (peers.length === 0) return { references: references.length > 0 && mayLackRole ? [] : undefined };
+  const cells = peers.map((peer): Cell => {
+    const place = withoutDrift(facts, peer, attribute);
+    const value = read(place, attribute);
+    return {
+      peer: { ...peer, place },
+      value: value === UNKNOWN ? undefined : value,
+      outcome: value === UNKNOWN ? UNKNOWN_VALUE : ALONE,
+    };
+  });
+  const classes = classesOf(attribute, cells.filter(isOpen), () => true);
+  const isTie = classes.length > 1 && (leadOf(classes) === 0 || !inRow[0]);
+  const standing = classes[0] ? classes.slice(0, isTie ? undefined : 1).flatMap((each) => each.cells) : cells;
+  const distinct = new Map(standing.toReversed().map(({ value, peer }) => [JSON.stringify(value), peer.place]));
+  return { references: [...distinct.values()].reverse(), isTie };
+}
+
+function ofGroup(facts: FleetFacts, group: AuditedGroup): AppliedExpectation[] {
+  return group.rows.flatMap((row) => {
+    const byPath = new Map<string, Compared>();
+    const compared = ({ attribute, tests }: Expectation): Compared => {
+      if (!tests?.some(usesReference)) return {};
+      const found = byPath.get(attribute.path) ?? referencesIn(facts, group, row, attribute);
+      byPath.set(attribute.path, found);
+      return found;
+    };
+    return row.peers.flatMap(({ member, place, origin }) => {
+      const rules = place.pool ? member.roles.get(row.role ?? '')?.rules : member.rules;
+      return (rules?.expect ?? []).map((each) => ({ ...each, place, origin, ...compared(each) }));
+    });
   });
 }
 
@@ -89,6 +92,30 @@ function isOverruled(rule: Expectation, own: Expectation[]): boolean {
   );
 }
 
+/** The pools that GKE made with auto-provisioning's defaults. Each keeps those that it was made with. */
+function poolsFromDefaults(place: Place): Place[] {
+  const { pools, values } = place.cluster;
+  return values.enable_autopilot ? [] : pools.filter(({ gkeOwned }) => gkeOwned).map((pool) => ({ ...place, pool }));
+}
+
+function isTakenFromDefaults({ attribute }: Expectation): boolean {
+  return [...FROM_DEFAULTS.values()].includes(attribute.path);
+}
+
+/** A rule on one of those defaults is a rule on these pools too. One that is about the reference, or asks for none, is not. */
+function onPoolsFromDefaults(expectation: AppliedExpectation): AppliedExpectation[] {
+  const { attribute, tests, place } = expectation;
+  const path = FROM_DEFAULTS.get(attribute.path);
+  const isAboutDefault = (test: Test): boolean =>
+    usesReference(test) || ('operand' in test && test.operand === undefined);
+  if (path === undefined || tests?.some(isAboutDefault)) return [];
+  return poolsFromDefaults(place).map((each) => ({
+    ...expectation,
+    attribute: attributeAt('pool', path),
+    place: each,
+  }));
+}
+
 function ofBaseline(facts: FleetFacts, ofGroups: AppliedExpectation[]): AppliedExpectation[] {
   const { baseline } = facts.matrix;
   if (!baseline) return [];
@@ -96,14 +123,16 @@ function ofBaseline(facts: FleetFacts, ofGroups: AppliedExpectation[]): AppliedE
   const own = groupedBy(ofGroups, ({ place }) => resourceOf(place));
   return snapshot.clusters.flatMap((cluster) => {
     const rules = baselineRulesFor(baseline, cluster);
-    return managedPlaces(cluster, snapshot).flatMap((place) => {
-      if (place.pool && retirementOf(facts, cluster, place.pool)) return [];
-      const { expect = [], severity } = rules[place.pool ? 'pool' : 'cluster'];
-      const ofPlace = own.get(resourceOf(place)) ?? [];
-      return expect
-        .filter((each) => !isOverruled(each, ofPlace))
-        .map((each) => ({ ...each, place, origin: { severity } }));
-    });
+    return [...managedPlaces(cluster, snapshot), ...poolsFromDefaults({ cluster, compute: snapshot.compute })].flatMap(
+      (place) => {
+        if (place.pool && retirementOf(facts, cluster, place.pool)) return [];
+        const { expect = [], severity } = rules[place.pool ? 'pool' : 'cluster'];
+        const ofPlace = own.get(resourceOf(place)) ?? [];
+        return expect
+          .filter((each) => !isOverruled(each, ofPlace) && (!place.pool?.gkeOwned || isTakenFromDefaults(each)))
+          .map((each) => ({ ...each, place, origin: { severity } }));
+      },
+    );
   });
 }
 
@@ -128,7 +157,8 @@ function withWholeWindows(expectations: AppliedExpectation[]): AppliedExpectatio
   });
 }
 
-export function expectationsOf(facts: FleetFacts, groups: Membership[]): AppliedExpectation[] {
-  const ofGroups = groups.flatMap(ofGroup);
-  return withWholeWindows([...ofGroups, ...ofBaseline(facts, ofGroups)]);
+export function expectationsIn(facts: FleetFacts, groups: AuditedGroup[]): AppliedExpectation[] {
+  const ofGroups = groups.flatMap((group) => ofGroup(facts, group));
+  const written = withWholeWindows([...ofGroups, ...ofBaseline(facts, ofGroups)]);
+  return [...written, ...written.flatMap(onPoolsFromDefaults)];
 }

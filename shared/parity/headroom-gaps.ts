@@ -2,8 +2,9 @@
 import { headroomAt } from '../attributes/pool-capacity.ts';
 import { firstGap } from '../gke/headroom.ts';
 import type { Gap } from '../gke/quotas.ts';
-import type { BlindSpot, Cause } from '../model/blind-spot.ts';
-import type { Place, Snapshot } from '../model/fleet.ts';
+import type { Cause } from '../model/blind-spot.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
+import type { Place } from '../model/fleet.ts';
 
 /** What must be read to work out how far pools can grow. */
 export const HEADROOM_DATASETS = ['quotas', 'family quotas', 'machine types', 'instance groups'];
@@ -22,21 +23,12 @@ export function headroomGap(place: Place): Gap {
   return (headroom && firstGap(headroom.binding.filter(({ least }) => least < headroom.most))) ?? NO_MAXIMUM;
 }
 
-const failures = new WeakMap<Snapshot, Map<string, BlindSpot>>();
-
-function failedRead(snapshot: Snapshot, source: string): BlindSpot | undefined {
-  const bySource =
-    failures.get(snapshot) ?? new Map([...snapshot.skipped, ...snapshot.blindSpots].map((spot) => [spot.source, spot]));
-  failures.set(snapshot, bySource);
-  return bySource.get(source);
-}
-
-export function causeOfGap(snapshot: Snapshot, { cluster: { project } }: Place, { reason, lacks }: Gap): Cause {
+export function causeOfGap(fleet: FleetIndex, { cluster: { project } }: Place, { reason, lacks }: Gap): Cause {
   const code = 'cannot-evaluate';
   if (!lacks) return { code, reason, advice: 'Its other limits were checked. Look this one up in the Cloud console.' };
   if (lacks === 'settings')
     return { code, reason, advice: 'For a plan, set it in the Terraform code. Otherwise, take a new snapshot.' };
-  const failed = failedRead(snapshot, `${lacks} of project ${project}`);
+  const failed = fleet.failedRead(lacks, project);
   if (failed) return { code, reason: `${reason} ${failed.reason}`, advice: failed.advice };
   const dump = `With --live, add what \`gcloud ${DUMPS[lacks]} --project=${project} --format=json\` prints.`;
   const failsOpen = lacks === 'quotas' ? ' Google sometimes answers without its quotas; a later run may get them.' : '';

@@ -1,11 +1,11 @@
 // Who is in a group, and which pools fill its roles.
 import { plainLabels } from '../attributes/hidden.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { baseName } from '../gke/generated-names.ts';
-import { groupRulesFor, roleRulesFor } from '../matrix/rules.ts';
+import { groupRulesFor, overridesFor, roleRulesFor } from '../matrix/rules.ts';
 import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../matrix/select.ts';
-import type { Group, RoleRules, Rules } from '../matrix/types.ts';
+import type { Group, RoleRules, RuleRef, Rules } from '../matrix/types.ts';
 import { type Cluster, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import { byText } from '../model/ids.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import { addressOf, lacksAddress, mayBeRetiring, retirementOf } from './retiring.ts';
@@ -21,6 +21,8 @@ export interface FilledRole {
 export interface Member {
   place: Place;
   rules: Rules;
+  /** The overrides that pick it. Members with the same ones have the same rules. */
+  overrides: string;
   isReference: boolean;
   roles: Map<string, FilledRole>;
   /** The pools that fill no role and are not retiring. */
@@ -51,11 +53,12 @@ export interface Origin {
   role?: string;
   /** Set where the matrix overrules the attribute's own. */
   severity?: Severity;
+  rules?: (RuleRef | undefined)[];
 }
 
-export function originOf(membership: Membership, member: Member, role?: string): Origin {
+export function originOf(membership: Membership, member: Member, role?: string, rules?: Origin['rules']): Origin {
   const ofRole = role === undefined ? undefined : member.roles.get(role)?.rules.severity;
-  return { group: membership.name, role, severity: ofRole ?? member.rules.severity };
+  return { group: membership.name, role, severity: ofRole ?? member.rules.severity, rules };
 }
 
 export function ruleName({ group, role }: Origin, what: string): string {
@@ -68,13 +71,12 @@ export function labelOf({ values }: Pick<Cluster, 'values'>, key: string): strin
 }
 
 /** A pool that has a role's name and does not fill it must not pass for that role, unless the role is reported as missing. */
-function nameWithoutRole(pool: Pool, roles: Map<string, FilledRole>): string {
-  const base = baseName(pool.name);
+export function nameWithoutRole(base: string, roles: Map<string, FilledRole>): string {
   const role = roles.get(base);
   return role && !role.uncertain && (role.places.length > 0 || role.rules.optional) ? `${base} (no role)` : base;
 }
 
-function memberOf(facts: FleetFacts, group: Group, cluster: Cluster, isReference: boolean): Member {
+export function memberOf(facts: FleetFacts, group: Group, cluster: Cluster, isReference: boolean): Member {
   const { compute } = facts.fleet.snapshot;
   const staying = cluster.pools.filter((pool) => !pool.gkeOwned && !retirementOf(facts, cluster, pool));
   const pools = staying.filter((pool) => !mayBeRetiring(facts, cluster, pool));
@@ -93,10 +95,11 @@ function memberOf(facts: FleetFacts, group: Group, cluster: Cluster, isReference
   }
   const others = pools.filter((pool) => !filling.has(pool));
   const filledRoles = [...roles].flatMap(([name, { places }]) => (places.length > 0 ? [name] : []));
-  const poolNames = [...filledRoles, ...others.map((pool) => nameWithoutRole(pool, roles))].sort();
+  const poolNames = [...filledRoles, ...others.map((pool) => nameWithoutRole(baseName(pool.name), roles))].sort();
   return {
     place: { cluster, compute, poolNames, variesBy, now: facts.now },
     rules: groupRulesFor(group, cluster),
+    overrides: overridesFor(group, cluster).join(' '),
     isReference,
     roles,
     others: others.map(placeOf),

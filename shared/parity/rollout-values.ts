@@ -2,7 +2,7 @@
 import { read } from '../attributes/catalogue.ts';
 import { sameRecord } from '../attributes/compare.ts';
 import type { Attribute } from '../attributes/types.ts';
-import type { Move } from '../matrix/types.ts';
+import type { Move, Rollout } from '../matrix/types.ts';
 import {
   mapOf,
   type Place,
@@ -14,6 +14,11 @@ import {
   type Values,
 } from '../model/fleet.ts';
 import { holdsSide, type Rollouts, type RolloutSide } from './rollouts.ts';
+
+interface Moved {
+  value: Reading;
+  rollout: Rollout;
+}
 
 /** The settings through which a derived value is changed, where other values follow from it. */
 const SET_THROUGH: Record<string, string> = {
@@ -85,12 +90,15 @@ export function duringRollout(
   place: Place,
   attribute: Attribute,
   side: RolloutSide,
-): { value: Reading; rollout: string } | undefined {
+  unmoved?: string,
+): Moved | undefined {
   const rollouts = rolloutsOn.get(resourceOf(place));
   if (!rollouts) return undefined;
   const applies = (move: Move): boolean =>
-    bearsOn(move, attribute) && (holdsSide(place, move, 'from') || holdsSide(place, move, 'to'));
-  const rollout = rollouts.find(({ moves }) => moves.some(applies))?.name;
+    move.attribute.path !== unmoved &&
+    bearsOn(move, attribute) &&
+    (holdsSide(place, move, 'from') || holdsSide(place, move, 'to'));
+  const rollout = rollouts.find(({ moves }) => moves.some(applies));
   if (rollout === undefined) return undefined;
   const moves = rollouts.flatMap((each) => each.moves).filter(applies);
   const direct = moves.find((move) => move.attribute.path === attribute.path);
@@ -98,21 +106,7 @@ export function duringRollout(
   return { rollout, value: direct ? valueAfter(own, direct, side) : read(placeAfter(place, moves, side), attribute) };
 }
 
-/**
- * While a rollout switches a block on or off, a place where it is off has no limits to compare with those where it is
- * on. For such a place, this is the side of the rollout that it is on.
- */
-export function sideWhereOff(
-  { rolloutsOn }: Rollouts,
-  place: Place,
-  { within, derived }: Attribute,
-): RolloutSide | undefined {
-  const resource = resourceOf(place);
-  const governs = ({ attribute: { switchedBy, path } }: Move): boolean =>
-    switchedBy !== undefined && !resource.values[path] && (within === path || derived?.from.includes(path) === true);
-  const move = rolloutsOn
-    .get(resource)
-    ?.flatMap(({ moves }) => moves)
-    .find(governs);
-  return move && (move.to ? 'from' : 'to');
+/** The value that peers are compared by. A switch stays where it is, since what it governs is compared on each side of it. */
+export function afterRollouts(rollouts: Rollouts, place: Place, attribute: Attribute): Moved | undefined {
+  return duringRollout(rollouts, place, attribute, 'to', attribute.governedBy);
 }

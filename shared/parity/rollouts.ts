@@ -40,7 +40,10 @@ export interface Rollouts {
 
 export function holdsSide(place: Place, move: Move, side: RolloutSide): boolean {
   const value = read(place, move.attribute);
-  return value !== UNKNOWN && alike(move.attribute, value, move[side], againstMatrix(place));
+  return (
+    value !== UNKNOWN &&
+    alike(move.attribute, value, move[side], { ...againstMatrix(place), beside: move.beside[side] })
+  );
 }
 
 /** Undefined for a cluster that the rollout has nothing to do in. A role that must be filled and is not has yet to move. */

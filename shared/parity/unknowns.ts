@@ -15,12 +15,10 @@ const GCLOUD_LISTS = {
 };
 
 /** A fixed pool's size is usually taken from `initial_node_count`. If its instance groups were refused, that is only a guess. */
-export function isUnknown({ fleet: { snapshot } }: FleetFacts, place: Place, attribute: Attribute): boolean {
+export function isUnknown({ fleet }: FleetFacts, place: Place, attribute: Attribute): boolean {
   if (read(place, attribute) === UNKNOWN) return true;
   if (attribute.derived?.needs !== 'instance groups' || place.pool?.nodesByZone) return false;
-  return [...snapshot.skipped, ...snapshot.blindSpots].some(
-    ({ source }) => source === `instance groups of project ${place.cluster.project}`,
-  );
+  return fleet.failedRead('instance groups', place.cluster.project) !== undefined;
 }
 
 /** The settings that keep this attribute from being known until a plan is applied. */
@@ -52,14 +50,12 @@ export function whyUnknown({ fleet }: FleetFacts, place: Place, attribute: Attri
   const needs = attribute.derived?.needs;
   const isResized = place.pool && !place.pool.nodesByZone && (place.pool.address ?? place.cluster.address);
   if (needs === 'instance groups' && isResized) return untilApplied(place, ['the number of nodes']);
-  if (needs === 'quotas') return causeOfGap(fleet.snapshot, place, headroomGap(place));
+  if (needs === 'quotas') return causeOfGap(fleet, place, headroomGap(place));
   const machineType = rawText(resourceOf(place).values['node_config.machine_type']);
   const lacksCompute = needs !== undefined && (needs !== 'machine types' || (machineType !== '' && !machineOf(place)));
 
   if (lacksCompute) {
-    const failed = [...fleet.snapshot.skipped, ...fleet.snapshot.blindSpots].find(({ source }) =>
-      source.startsWith(`${needs} of `),
-    );
+    const failed = fleet.failedRead(needs);
     const which = needs === 'machine types' ? ` for ${machineType}` : '';
     const reason = `It needs Compute's ${needs}, and there is no such data${which}. ${failed?.reason ?? ''}`.trim();
     return cause(

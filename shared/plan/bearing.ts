@@ -1,10 +1,10 @@
 // Which blind spots could hide something about a plan. The others must not block it.
-import type { AuditedGroup } from '../audit/check.ts';
 import { matchesByAddress } from '../matrix/needs.ts';
 import { selectsProject } from '../matrix/select.ts';
 import type { Matrix } from '../matrix/types.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import { projectOf } from '../model/ids.ts';
+import type { AuditedGroup } from '../parity/rows.ts';
 
 function clustersOf({ members, absent, unreadListed }: AuditedGroup): string[] {
   return [...members.map(({ place }) => place.cluster.id), ...absent, ...unreadListed];

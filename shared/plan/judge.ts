@@ -5,7 +5,7 @@ import { worstFirst } from '../audit/findings.ts';
 import { type Checked, type Inputs, runChecks } from '../audit/run-checks.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { dig } from '../base/json.ts';
-import { baseName } from '../gke/generated-names.ts';
+import { questionKey } from '../model/finding-key.ts';
 import { type Finding, linkOf } from '../model/finding.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { rank } from '../model/fleet.ts';
@@ -36,10 +36,6 @@ function changeFinder(changes: PlacedChange[]): (finding: Finding) => PlacedChan
   };
 }
 
-function questionOf({ kind, cluster, group, pool, attribute, subject }: Finding): string {
-  return JSON.stringify([kind, cluster ?? group, pool && baseName(pool), attribute, subject]);
-}
-
 /** What is wrong in the finding's own place. Of a map or a list, that is each key or item that differs from the peers. */
 function wrongParts(finding: Finding): unknown[] {
   const { cluster, live, live_digests, declared, peers, keys } = finding;
@@ -67,11 +63,11 @@ function addsWrongPart(finding: Finding, earlier: Finding): boolean {
  * mistake over, and a new pool beside an old one with the same mistake is a new mistake.
  */
 function carriedOver(checks: readonly Check[], findings: Finding[], before: Finding[]): Set<Finding> {
-  const earlier = groupedBy(before, questionOf);
+  const earlier = groupedBy(before, questionKey);
   const byKind = new Map(checks.map((check) => [check.kind, check]));
   const takesOne = (finding: Finding, fits: (each: Finding) => boolean): boolean => {
     const isNew = byKind.get(finding.kind)?.isNewSince ?? addsWrongPart;
-    const same = earlier.get(questionOf(finding)) ?? [];
+    const same = earlier.get(questionKey(finding)) ?? [];
     const at = same.findIndex(
       (each) => fits(each) && rank(each.severity) >= rank(finding.severity) && !isNew(finding, each),
     );
@@ -86,21 +82,18 @@ function asEarlier(finding: Finding): Finding {
     ...finding,
     severity: 'info',
     introduced: false,
-    message: finding.message.replace(' would be ', ' is '),
     advice: `This plan does not cause it, so it does not fail the plan. In an audit it is ${finding.severity}.`,
   };
 }
 
 /** A finding is resolved if it is fixed or gone, or has become a mere note. */
 function resolvedBy(after: Checked, before: Checked): Finding[] {
-  const staying = groupedBy([...after.findings, ...after.waived], questionOf);
-  return before.findings
-    .filter((earlier) => {
-      const same = staying.get(questionOf(earlier));
-      if (same) return earlier.severity !== 'info' && same.every(({ severity }) => severity === 'info');
-      return ['fixed', 'deleted'].includes(after.resolution(earlier));
-    })
-    .map((earlier) => ({ ...earlier, message: earlier.message.replace(' would be ', ' is ') }));
+  const staying = groupedBy([...after.findings, ...after.waived], questionKey);
+  return before.findings.filter((earlier) => {
+    const same = staying.get(questionKey(earlier));
+    if (same) return earlier.severity !== 'info' && same.every(({ severity }) => severity === 'info');
+    return ['fixed', 'deleted'].includes(after.resolution(earlier));
+  });
 }
 
 /** A report that is narrowed to a group must still show the members that the plan destroys. */
@@ -144,7 +137,8 @@ export function judgePlan(checks: readonly Check[], inputs: Inputs, plans: Plans
   const findings = after.findings.map((finding): Finding => {
     if (old.has(finding)) return asEarlier(finding);
     const change = planFiles.has(finding.terraform?.source) ? undefined : changeBehind(finding);
-    return { ...finding, introduced: true, terraform: change ? linkOf(change) : finding.terraform };
+    const message = after.bases.get(finding.id)?.ifIntroduced ?? finding.message;
+    return { ...finding, message, introduced: true, terraform: change ? linkOf(change) : finding.terraform };
   });
 
   const changed = new Set([

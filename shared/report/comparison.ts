@@ -1,51 +1,49 @@
 import picocolors from 'picocolors';
-import { read, shortName } from '../attributes/catalogue.ts';
+import { shortName } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
 import { counted, inert } from '../base/text.ts';
-import type { Cluster, Compute, Place, Value } from '../model/fleet.ts';
-import { type Pair, poolPairs, type Row, rowsOf } from '../parity/side-by-side.ts';
+import { UNKNOWN } from '../model/fleet.ts';
+import type { Line, Pair } from '../parity/side-by-side.ts';
 
 /** A longer value pushes its neighbour along, and not the whole column. */
 const WIDEST_COLUMN = 48;
 
-interface Line {
+interface Printed {
   cells: string[];
   isTitle?: boolean;
   differs?: boolean;
 }
 
-function valueLine({ attribute, differs, keys }: Row, a: Place, b: Place): Line {
-  const [left, right] = [a, b].map((place) => read(place, attribute) as Value | undefined);
-  const texts = [shown(attribute, left), shown(attribute, right, differs ? left : undefined)].map((value) =>
-    valueText(value, keys),
+function valueLine({ attribute, differs, keys, values }: Line): Printed {
+  const live = differs && values[0] !== UNKNOWN ? values[0] : undefined;
+  const texts = values.map((value, side) =>
+    value === UNKNOWN ? 'unknown' : valueText(shown(attribute, value, side === 0 ? undefined : live), keys),
   );
   return { cells: [`${differs ? '≠' : ' '} ${shortName(attribute.path)}`, ...texts], differs };
 }
 
-function pairLines([a, b]: Pair, all: boolean): Line[] {
-  const isCluster = !(a ?? b)?.pool;
-  const names = [a, b].map((place) => (isCluster ? place?.cluster.id : place?.pool?.name) ?? 'no such pool');
-  if (!a || !b) return [{ cells: ['≠ pool', ...names], isTitle: true, differs: true }];
-  const rows = rowsOf(a, b).filter(({ differs }) => all || differs);
-  const lines = rows.length > 0 ? rows.map((row) => valueLine(row, a, b)) : [{ cells: ['  (the same)'] }];
-  return [{ cells: [isCluster ? 'cluster' : 'pool', ...names], isTitle: true }, ...lines];
+function pairLines({ places, isRenamed, lines }: Pair, all: boolean): Printed[] {
+  const isCluster = places.some((place) => place && !place.pool);
+  const names = places.map((place) => (isCluster ? place?.cluster.id : place?.pool?.name) ?? 'no such pool');
+  const isUnpaired = places.includes(undefined);
+  const differs = isUnpaired || isRenamed;
+  const title = {
+    cells: [`${differs ? '≠ ' : ''}${isCluster ? 'cluster' : 'pool'}`, ...names],
+    isTitle: true,
+    differs,
+  };
+  const shownLines = lines()
+    .filter((line) => all || line.differs)
+    .map(valueLine);
+  return [title, ...(shownLines.length > 0 || isUnpaired ? shownLines : [{ cells: ['  (the same)'] }])];
 }
 
 export function renderComparison(
-  a: Cluster,
-  b: Cluster,
-  compute: Compute,
+  pairs: Pair[],
   { all = false, colour = false },
 ): { text: string; differences: number } {
   const paint = picocolors.createColors(colour);
-  const pairs: Pair[] = [
-    [
-      { cluster: a, compute },
-      { cluster: b, compute },
-    ],
-    ...poolPairs(a, b, compute),
-  ];
   const lines = pairs
     .flatMap((pair) => pairLines(pair, all))
     .map((line) => ({ ...line, cells: line.cells.map(inert) }));

@@ -3,7 +3,7 @@ import picocolors from 'picocolors';
 import { valueText } from '../attributes/value-text.ts';
 import { clipped, inert } from '../base/text.ts';
 import { timeText } from '../base/time-text.ts';
-import type { RuleLine } from '../matrix/rule-lines.ts';
+import type { RuleRef } from '../matrix/types.ts';
 import type { Change } from '../model/change.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
 import { heading, placeText, sides } from './finding-text.ts';
@@ -15,12 +15,19 @@ export interface PeerValue {
   pool: string | null;
   value: string;
   reference: boolean;
+  /** The line of the rule that lets it differ. */
+  excepted_at?: number;
+}
+
+export interface RuleLine extends RuleRef {
+  file: string;
+  text: string;
 }
 
 export interface ExplainedFinding {
   version: 1;
   finding: Finding | WaivedFinding;
-  rules: (RuleLine & { file: string })[];
+  rules: RuleLine[];
   peers: PeerValue[];
   /** Null without a store. */
   changes: Change[] | null;
@@ -49,9 +56,11 @@ function ruleSection({ rules, finding }: ExplainedFinding): string[] {
 
 function peerSection({ peers, finding }: ExplainedFinding): string[] {
   return rows(
-    peers.map(({ cluster, pool, value, reference }) => {
+    peers.map(({ cluster, pool, value, reference, excepted_at: line }) => {
       const isSelf = cluster === finding.cluster && pool === finding.pool;
-      const remarks = [reference && 'the reference', isSelf && 'this one'].filter(Boolean).join(', ');
+      const remarks = [reference && 'the reference', isSelf && 'this one', line && `excepted on line ${line}`]
+        .filter(Boolean)
+        .join(', ');
       return [placeText({ cluster, pool, group: null }), `${inert(value)}${remarks && `  (${remarks})`}`];
     }),
   );

@@ -1,9 +1,9 @@
 import { groupedBy } from '../base/grouped.ts';
 import { timeText } from '../base/time-text.ts';
-import { baseName } from '../gke/generated-names.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
 import { SEVERITIES, type Severity } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import { heading } from './finding-text.ts';
 
 /** The same thing wrong in one or more places. */

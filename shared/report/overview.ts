@@ -12,11 +12,11 @@ import { regionZones, zonesInUse } from '../gke/zones.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Cluster, type Compute, type Place, type Pool, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import type { Membership } from '../parity/members.ts';
-import type { Peer, PeerSet } from '../parity/peer-sets.ts';
+import type { Row } from '../parity/peers.ts';
 import type { Report } from './report.ts';
 import type { Directory } from './selection.ts';
 
-export interface Column {
+export interface PlaceValues {
   cluster: string;
   pool: string | null;
   /** One for each of the section's attributes. */
@@ -32,9 +32,11 @@ interface Tally {
 export interface Section {
   /** The role or base name; null for the clusters' own attributes. */
   label: string | null;
+  /** Where the role has several rows, this one's name. */
+  row?: string;
   attributes: string[];
   /** With `tallies`, only the places that have a finding, and without their values. */
-  columns: Column[];
+  columns: PlaceValues[];
   /** In a large group, one for each attribute. */
   tallies?: Tally[];
 }
@@ -110,18 +112,13 @@ export function talliesOf({ attributes, columns }: Section): Tally[] {
 /** By cluster id, or under `group NAME` for those that are about a whole group. */
 type Divergences = Map<string, Finding[]>;
 
-function sectionOf(
-  membership: Membership,
-  label: string | undefined,
-  peers: Peer[],
-  divergences: Divergences,
-): Section {
+function sectionOf(membership: Membership, { label, name, peers }: Row, divergences: Divergences): Section {
   const level = label === undefined ? 'cluster' : 'pool';
   const findingsAt = (cluster: string, pool: string | null): Finding[] =>
     divergences.get(cluster)?.filter((finding) => finding.pool === pool) ?? [];
   const findings = [
     ...peers.flatMap(({ place }) => findingsAt(place.cluster.id, place.pool?.name ?? null)),
-    ...(divergences.get(`group ${membership.name}`) ?? []).filter(({ subject }) => subject === (label ?? null)),
+    ...(divergences.get(`group ${membership.name}`) ?? []).filter(({ row }) => row === name),
   ];
   const rules = label === undefined ? membership.group : membership.group.pools?.[label];
   const attributes = new Set([
@@ -136,17 +133,19 @@ function sectionOf(
     pool: place.pool?.name ?? null,
     values: known.map((attribute) => clipped(cellText(place, attribute), 200)),
   }));
-  const section = { label: label ?? null, attributes: known.map(({ path }) => path), columns };
+  const section = {
+    label: label ?? null,
+    row: name === label ? undefined : name,
+    attributes: known.map(({ path }) => path),
+    columns,
+  };
   if (membership.members.length <= MOST_COLUMNS) return section;
   const odd = columns.filter(({ cluster, pool }) => findingsAt(cluster, pool).length > 0);
   return { ...section, columns: odd.map((column) => ({ ...column, values: [] })), tallies: talliesOf(section) };
 }
 
-function groupOverview(membership: Membership, peerSets: PeerSet[], divergences: Divergences): GroupOverview {
-  const sections = [...groupedBy(peerSets, ({ label }) => JSON.stringify([label])).values()].flatMap((parts) => {
-    const peers = parts.flatMap((part) => part.peers.filter(({ judged }) => judged));
-    return peers.length > 0 ? [sectionOf(membership, parts[0]?.label, peers, divergences)] : [];
-  });
+function groupOverview(membership: Membership, rows: Row[], divergences: Divergences): GroupOverview {
+  const sections = rows.filter(({ peers }) => peers.length > 0).map((row) => sectionOf(membership, row, divergences));
   const clusters = new Set([
     ...membership.members.map(({ place }) => place.cluster.id),
     ...membership.absent,
@@ -200,9 +199,7 @@ export function overviewOf(checked: Checked, names: Record<string, string> = {})
   const offered = new Map([...locations].map((location) => [location, regionZones(location, compute)]));
   return {
     names: Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name])),
-    groups: checked.groups.map((group) =>
-      groupOverview(group, isInFull(group.name) ? group.peerSets : [], divergences),
-    ),
+    groups: checked.groups.map((group) => groupOverview(group, isInFull(group.name) ? group.rows : [], divergences)),
     zoneMaps: clusters.map((cluster) => zoneMap(cluster, compute, offered.get(cluster.location))),
   };
 }

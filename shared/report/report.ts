@@ -1,5 +1,4 @@
 import type { Checked } from '../audit/run-checks.ts';
-import { clustersNotCompared, settingsNotCompared, valuesNotCompared } from '../audit/skipped.ts';
 import { counted, inert, listed } from '../base/text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
@@ -64,14 +63,7 @@ export function reportOf(
     waived: checked.waived,
     ...(resolved && { resolved }),
     blind_spots: bySource(checked.blindSpots),
-    skipped: bySource([
-      ...skipped,
-      ...checked.skipped,
-      ...(states.skipped ?? []),
-      ...settingsNotCompared(states.read),
-      ...clustersNotCompared(checked.groups, checked.snapshot.clusters),
-      ...valuesNotCompared(checked.groups.flatMap(({ peerSets }) => peerSets)),
-    ]),
+    skipped: bySource([...skipped, ...checked.skipped, ...(states.skipped ?? [])]),
   };
 }
 
@@ -80,7 +72,7 @@ export function failsOn({ findings }: Report, threshold: Severity): boolean {
   return findings.some(({ severity, introduced }) => introduced !== false && rank(severity) >= rank(threshold));
 }
 
-export function verdict({ status, counts, blind_spots, waived, resolved = [], plan }: Report): string {
+export function verdict({ status, counts, blind_spots, waived, resolved = [], skipped, plan }: Report): string {
   const parts = [
     blind_spots.length > 0 && counted(blind_spots.length, 'blind spot'),
     counts.critical > 0 && `${counts.critical} critical`,
@@ -88,6 +80,7 @@ export function verdict({ status, counts, blind_spots, waived, resolved = [], pl
     counts.info > 0 && counted(counts.info, 'note'),
     resolved.length > 0 && `${resolved.length} resolved`,
     waived.length > 0 && `${waived.length} waived`,
+    skipped.length > 0 && `${skipped.length} not checked`,
   ].filter(Boolean);
   const word = plan
     ? { clean: 'The plan keeps parity', diverged: 'The plan breaks parity', incomplete: 'Incomplete' }[status]

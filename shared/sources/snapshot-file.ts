@@ -25,7 +25,14 @@ const blindSpot = z.object({
   reason: text,
   advice: text,
 });
-const blindSpots = z.array(z.custom<BlindSpot>((raw) => blindSpot.safeParse(raw).success));
+
+/** The earliest snapshots name a failed read's dataset only in its source. */
+function withDataset(spot: BlindSpot): BlindSpot {
+  const dataset = spot.dataset ?? DATASETS.find(({ name }) => spot.source.startsWith(`${name} of project `))?.name;
+  return dataset === undefined ? spot : { ...spot, dataset };
+}
+
+const blindSpots = z.array(z.custom<BlindSpot>((raw) => blindSpot.safeParse(raw).success).transform(withDataset));
 
 const health = z.object({ status: z.string(), conditions: texts.optional(), blueGreenEnds: z.string().optional() });
 

@@ -4,23 +4,25 @@ import { alike } from '../attributes/compare.ts';
 import { shown, shownBlock } from '../attributes/shown.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { valueText } from '../attributes/value-text.ts';
-import { baseName } from '../gke/generated-names.ts';
-import { WINDOW_PATHS, windowInPlaceOf } from '../gke/maintenance-windows.ts';
 import { valueFor } from '../matrix/attributes.ts';
 import { hasPassed } from '../matrix/dates.ts';
 import { isDigestPin } from '../matrix/operands.ts';
 import { Invalid } from '../matrix/parts.ts';
 import { isInGroup, matchesGlob, picksCluster } from '../matrix/select.ts';
 import type { Waiver } from '../matrix/types.ts';
+import { levelOf, placeName } from '../model/finding-key.ts';
 import type { Finding, Shown, WaivedFinding } from '../model/finding.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
-import { mapOf, type Value } from '../model/fleet.ts';
+import { mapOf, resourceOf, type Value } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
+import type { Flaw } from '../parity/cells.ts';
+import type { Peer } from '../parity/peers.ts';
 import { isAboveFloor, type Pinnable, pins, valueToPin, withDigests } from './pins.ts';
 import { clusterOf, type Located, WaiverIndex } from './waiver-index.ts';
 
 /** The parts of a finding that a waiver can match. */
-type Waivable = Located & Pinnable & { keys?: string[] };
+type Waivable = Located & Pinnable & Pick<Finding, 'keys'>;
 
 /** All of a finding, or some keys of its map, which may be none. */
 export type Covered = 'all' | string[];
@@ -55,12 +57,10 @@ function meansTheSame(attribute: Attribute, value: unknown, live: Shown): boolea
 function acceptsValue(waiver: Waiver, attribute: Attribute | undefined, finding: Waivable, key?: string): boolean {
   const { value } = waiver;
   if (value === undefined) return true;
-  // A waiver may accept that one form of window is unset, without pinning the window that is there in its place.
-  const isReplaced = finding.live_digests !== undefined && WINDOW_PATHS.includes(finding.attribute ?? '');
-  if (isReplaced && acceptsValue(waiver, attribute, { ...finding, live_digests: undefined })) return true;
   const partOf = (whole: Shown): Shown => (key === undefined ? whole : (mapOf(whole ?? undefined)[key] ?? null));
   const live = partOf(valueToPin(finding));
-  if (pins(value, live) || isAboveFloor(value, finding)) return true;
+  if (pins(value, live) || isAboveFloor(value, finding) || (finding.values && pins(value, finding.values as Value)))
+    return true;
   if (isDigestPin(value)) return false;
   const printed = valueText(partOf(finding.live ?? null));
   if (typeof value === 'string' && (attribute ? value === printed : value.toLowerCase() === printed.toLowerCase()))
@@ -82,9 +82,30 @@ function matchesPlace(facts: FleetFacts, waiver: Waiver, finding: Waivable): boo
   );
 }
 
+/** The finding's live value by place: in its own, or in each of a tie's. */
+function placesIn(finding: Waivable): [name: string, part: Waivable][] {
+  const { cluster: id, pool, values = {} } = finding;
+  if (id) return [[placeName(id, pool), finding]];
+  return Object.entries(values).map(([name, live]) => [
+    name,
+    { ...finding, live, live_digests: undefined, peers: null, values: undefined },
+  ]);
+}
+
+/** A waiver with `values` holds each cluster to its own: in the tie, and in its own finding once there is a majority. */
+function coverageByPlace(facts: FleetFacts, { values = {}, ...waiver }: Waiver, finding: Waivable): Covered {
+  const parts = placesIn(finding).map(([name, part]) =>
+    Object.hasOwn(values, name) ? coverage(facts, { ...waiver, value: values[name] }, part) : [],
+  );
+  const narrower = parts.filter((part) => part !== 'all');
+  if (parts.length > 0 && narrower.length === 0) return 'all';
+  return narrower[0]?.filter((key) => narrower.every((keys) => keys.includes(key))) ?? [];
+}
+
 function coverage(facts: FleetFacts, waiver: Waiver, finding: Waivable): Covered {
+  if (waiver.values) return coverageByPlace(facts, waiver, finding);
   if (!matchesPlace(facts, waiver, finding)) return [];
-  const level = finding.pool || finding.role || (!finding.cluster && finding.subject) ? 'pool' : 'cluster';
+  const level = finding.role ? 'pool' : levelOf(finding);
   if (!waiver.attribute) {
     const attribute = waiver.value === undefined ? undefined : findAttribute(level, finding.attribute ?? '');
     return acceptsValue(waiver, finding.cluster ? attribute : undefined, finding) ? 'all' : [];
@@ -104,28 +125,32 @@ function isInForce({ now }: FleetFacts, { until }: Waiver): boolean {
   return until === undefined || !hasPassed(until, now);
 }
 
-/** The value as a finding would have it in `live`. For a block that can be switched off, that is the block's settings. */
-function asReported({ fleet }: FleetFacts, place: Located, attribute: Attribute, value: Value | undefined): Shown {
-  const cluster = attribute.switchedBy ? fleet.get(place.cluster ?? '') : undefined;
-  const resource = place.pool ? cluster?.pools.find(({ name }) => name === place.pool) : cluster;
-  return resource ? shownBlock(attribute, resource) : shown(attribute, value);
-}
-
-/** How much of a peer's value is waived for its own cluster. Such a value is an exception, so other peers need not match it. */
-export function waivedHere(facts: FleetFacts, place: Located, attribute: Attribute, value: Value | undefined): Covered {
-  const where = { ...place, attribute: attribute.path };
-  const waivers = candidates(facts, where).filter((waiver) => waiver.cluster && isInForce(facts, waiver));
-  if (waivers.length === 0) return [];
-  const cluster = facts.fleet.get(place.cluster ?? '')?.values ?? {};
+/** Whether a waiver makes a peer's value an exception for its own cluster, which other peers need not match. */
+export function waiverOnCell(
+  facts: FleetFacts,
+  { place, origin: { group, role } }: Peer,
+  attribute: Attribute,
+  value: Value | undefined,
+  key?: string,
+): Flaw | undefined {
+  const where = { group, role, cluster: place.cluster.id, pool: place.pool?.name, attribute: attribute.path };
+  const waivers = candidates(facts, where).filter(
+    (waiver) => (waiver.cluster ?? waiver.values) && isInForce(facts, waiver),
+  );
+  if (waivers.length === 0) return undefined;
   const finding: Waivable = {
     ...where,
     kind: 'divergence',
-    live: asReported(facts, place, attribute, value),
-    live_digests: windowInPlaceOf(attribute.path, cluster) ?? withDigests(value),
-    keys: waivers.flatMap((waiver) => waiver.attribute ?? []).map(({ key }) => key),
+    live: attribute.switchedBy ? shownBlock(attribute, resourceOf(place)) : shown(attribute, value),
+    live_digests: withDigests(value),
+    keys: key === undefined ? undefined : [key],
   };
-  const parts = waivers.map((waiver) => coverage(facts, waiver, finding));
-  return parts.includes('all') ? 'all' : parts.flat();
+  const reaches = (waiver: Waiver): boolean => coverage(facts, waiver, finding).length > 0;
+  // A side of a waived tie is no standard, whatever value it has moved to.
+  const holdsTie = ({ values, ...rest }: Waiver): boolean =>
+    values !== undefined && Object.hasOwn(values, placeName(where.cluster, where.pool)) && reaches(rest);
+  if (waivers.some(holdsTie)) return 'waived tie';
+  return waivers.some(reaches) ? 'waiver' : undefined;
 }
 
 /** How much of a finding the waivers in force accept. */

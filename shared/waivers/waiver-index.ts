@@ -1,15 +1,18 @@
 // Finds the few waivers that could match a finding, so that time does not grow with findings times waivers.
 import { findAttribute } from '../attributes/catalogue.ts';
 import { plainLabels } from '../attributes/hidden.ts';
-import { baseName } from '../gke/generated-names.ts';
 import { isLabelPattern, picksCluster } from '../matrix/select.ts';
 import type { Waiver } from '../matrix/types.ts';
+import { placeName } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Values } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import { lastSegment, projectOf } from '../model/ids.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 
-export type Located = Partial<Pick<Finding, 'id' | 'group' | 'role' | 'cluster' | 'pool' | 'subject' | 'attribute'>>;
+export type Located = Partial<
+  Pick<Finding, 'id' | 'group' | 'role' | 'cluster' | 'pool' | 'subject' | 'attribute' | 'values'>
+>;
 
 const ANY = '';
 
@@ -34,7 +37,8 @@ function clusterKeys({ fleet }: FleetFacts, pattern: string): string[] {
 }
 
 /** A waiver is filed under the narrowest place that it names. */
-function placesOfWaiver(facts: FleetFacts, { id, cluster, pool, subject, group, role }: Waiver): string[] {
+function placesOfWaiver(facts: FleetFacts, { id, cluster, pool, subject, group, role, values }: Waiver): string[] {
+  if (values) return Object.keys(values).map((name) => `place ${name}`);
   if (id !== undefined) return [`id ${id.toLowerCase()}`];
   const clusters = cluster === undefined ? [] : clusterKeys(facts, cluster);
   if (clusters.length > 0) return clusters;
@@ -46,7 +50,7 @@ function placesOfWaiver(facts: FleetFacts, { id, cluster, pool, subject, group, 
 }
 
 function placesOfFinding(facts: FleetFacts, finding: Located): string[] {
-  const { id, cluster, pool, subject, group, role } = finding;
+  const { id, cluster, pool, subject, group, role, values = {} } = finding;
   const labels = Object.entries(plainLabels(clusterOf(facts, finding).values?.resource_labels));
   // A waiver for `apps` covers the groups that `per` makes of it, such as `apps/shop`.
   const groups = [group, ...[...(group ?? '').matchAll(/\//g)].map(({ index }) => group?.slice(0, index))];
@@ -54,6 +58,7 @@ function placesOfFinding(facts: FleetFacts, finding: Located): string[] {
     ...labels.map(([key, value]) => `label ${key}=${value}`.toLowerCase()),
     ANY,
     `id ${id}`,
+    `place ${cluster ? placeName(cluster, pool) : Object.keys(values)[0]}`,
     ...(cluster ? [`cluster ${cluster}`, `cluster ${lastSegment(cluster)}`, `project ${projectOf(cluster)}`] : []),
     ...[pool, pool && baseName(pool), role].flatMap((name) => (name ? `pool ${name.toLowerCase()}` : [])),
     `subject ${subject}`,

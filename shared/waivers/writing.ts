@@ -4,12 +4,13 @@ import { findAttribute, shortName } from '../attributes/catalogue.ts';
 import { DAY } from '../base/clock.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { isRecord } from '../base/json.ts';
-import { baseName } from '../gke/generated-names.ts';
+import { mapValues } from '../base/map-values.ts';
 import { valueFor } from '../matrix/attributes.ts';
 import { dayOf } from '../matrix/dates.ts';
 import { attempt } from '../matrix/parts.ts';
 import type { Finding, Shown } from '../model/finding.ts';
 import { mapOf } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 import { digestPin, valueToPin } from './pins.ts';
 
 const USUAL_TERM = 30 * DAY;
@@ -17,6 +18,7 @@ export const MOST_CLUSTERS_NAMED = 5;
 
 /** A longer value is pinned by its digest, so that the whole waiver fits in a Slack message. */
 const LONGEST_VALUE = 240;
+const LONGEST_VALUES = 900;
 
 /** The nodes that a pool can reach move with usage, so its waiver holds down to this share of them. */
 const SHARE_OF_REACHABLE = 0.75;
@@ -60,16 +62,22 @@ function pinFor(value: Shown, attribute?: string): Shown {
 
 /** What a waiver accepts of a finding: its attribute, or the one key that differs, and the value there. */
 function accepted(finding: Finding): Selectors {
-  const { id, kind, cluster, attribute: path, keys = [], reachable } = finding;
+  const { id, kind, cluster, attribute: path, keys = [], reachable, values } = finding;
   if (reachable !== undefined) return { kind, value: { min: Math.ceil(reachable * SHARE_OF_REACHABLE) } };
   const whole = valueToPin(finding);
   if (kind === 'ignored_code' && path !== null)
     return { kind, attribute: shortName(path), value: pinFor(whole, shortName(path)) };
-  if (kind !== 'divergence' || cluster === null || path === null)
+  if (kind !== 'divergence' || path === null || (cluster === null && !values))
     return { ...(cluster === null ? { id } : { kind }), value: whole === null ? undefined : pinFor(whole) };
   const [key] = keys.length === 1 ? keys : [];
   const attribute = shortName(key === undefined ? path : `${path}.${key}`);
-  return { attribute, value: pinFor(key === undefined ? whole : (mapOf(whole ?? undefined)[key] ?? null), attribute) };
+  const pinOf = (value: Shown): Shown =>
+    pinFor(key === undefined ? value : (mapOf(value ?? undefined)[key] ?? null), attribute);
+  if (!values) return { attribute, value: pinOf(whole) };
+  const byPlace = mapValues(values, pinOf);
+  return flowYaml(byPlace).length <= LONGEST_VALUES
+    ? { attribute, values: byPlace }
+    : { id, value: digestPin(values as Shown) };
 }
 
 function placeOf(findings: Finding[]): Selectors {

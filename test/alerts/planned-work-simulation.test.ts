@@ -17,7 +17,7 @@ import { cluster, withConfig } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 import { HOURS, MINUTES } from '../support/timeline.ts';
 import { DAYS, idOf, NAMES } from './edge.ts';
-import { seeded } from './seeded.ts';
+import { seeded } from '../support/seeded.ts';
 
 const TIMELINES = Number(process.env.TIMELINES ?? 40);
 const RUNS = 30;

@@ -10,7 +10,7 @@ import { auditOf, fakeClock, runAt } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 import { DB, HOURS, MINUTES, WEB } from '../support/timeline.ts';
-import { seeded } from './seeded.ts';
+import { seeded } from '../support/seeded.ts';
 
 const TIMELINES = Number(process.env.TIMELINES ?? 1000);
 /** A long run can be split between processes, each beginning at its own seed. */

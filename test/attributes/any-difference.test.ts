@@ -26,7 +26,11 @@ function sample(field, names, isOdd, choice) {
   const mayHoldNames = field.type === 'link' || MAY_HOLD_NAMES.test(field.path);
   // A name of one's own may excuse such a field, so there each peer takes the other's.
   const word = `x-${names[Number(isOdd !== mayHoldNames)]}-8`;
-  const changed = field.children[choice % field.children.length];
+  // An exclusion's name blocks nothing, and its options are enums.
+  const changed =
+    field.key === 'maintenance_exclusion'
+      ? field.children[1 + (choice % 2)]
+      : field.children[choice % field.children.length];
   const item = () =>
     Object.fromEntries(
       field.children.map((child) => [
@@ -38,7 +42,8 @@ function sample(field, names, isOdd, choice) {
     flag: () => (isOdd === (choice % 2 === 0) ? true : undefined),
     number: () => 11 + Number(isOdd),
     duration: () => (isOdd ? '7s' : '8s'),
-    time: () => `2027-01-02T0${Number(isOdd) + (field.key === 'end_time' ? 6 : 1)}:00:00Z`,
+    time: () =>
+      `2027-01-0${field.path.includes('exclusion') ? 9 : 2}T0${Number(isOdd) + (field.key === 'end_time' ? 6 : 1)}:00:00Z`,
     version: () => (isOdd ? '1.33.1' : '1.34.1'),
     list: () => [word],
     scopes: () => [word],
@@ -110,6 +115,7 @@ test('any derived attribute that can be told from saved clusters, zones and mach
   const usual = cluster('acme/us-east1/amd64', { pools: { regional: { autoscaling: undefined } } });
   const odd = cluster('acme/us-central1-a/arm64', {
     currentMasterVersion: '1.31.1-gke.1',
+    fleet: { project: 'hub' },
     pools: {
       zonal: { autoscaling: undefined, version: '1.31.1-gke.1', config: { machineType: 't2a-standard-4' } },
       extra: { config: { labels: { spare: 'yes' } } },

@@ -137,6 +137,8 @@ describe('in a snapshot', () => {
 test('`same: all` lists a value that it cannot tell as not checked', async () => {
   const live = [cluster(A), cluster(B, portOn('1.34.1', '1.34.1')), cluster('acme/us-east4/c')];
   const matrix = 'groups: { g: { select: {}, same: all } }';
+  expect((await reportOf({ live, matrix })).skipped[0].source).toMatch(/^rbac_binding_config/);
+  for (const each of live) each.rbacBindingConfig = {};
   expect((await reportOf({ live, matrix })).skipped).toEqual([]);
   live[1].initialClusterVersion = '1.30.1';
   live[1].nodePoolDefaults.nodeConfigDefaults.nodeKubeletConfig = { insecureKubeletReadonlyPortEnabled: false };

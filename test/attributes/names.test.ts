@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { attributeAt } from '../../shared/attributes/catalogue.ts';
 import { alike, betweenPeers } from '../../shared/attributes/compare.ts';
 import { hide } from '../../shared/attributes/hidden.ts';
-import { baseName, nameInIds } from '../../shared/gke/generated-names.ts';
+import { baseName, nameInIds } from '../../shared/model/generated-names.ts';
 import { regionOf } from '../../shared/gke/locations.ts';
 import { parseClusterId } from '../../shared/model/ids.ts';
 

@@ -56,17 +56,17 @@ describe('between peers', () => {
 
   test.each([
     [`${SATURDAYS};WKST=MO`, '01-10', []],
-    [`${WEEKENDS};INTERVAL=2;WKST=SU`, '01-04', ['start_time']],
+    [`${WEEKENDS};INTERVAL=2;WKST=SU`, '01-04', ['end_time', 'start_time']],
     ['FREQ=MONTHLY;INTERVAL=3;BYDAY=1SA', '04-04', []],
-    ['FREQ=MONTHLY;INTERVAL=3;BYDAY=1SA', '02-07', ['start_time']],
+    ['FREQ=MONTHLY;INTERVAL=3;BYDAY=1SA', '02-07', ['end_time', 'start_time']],
     ['FREQ=MONTHLY;INTERVAL=3', '04-03', []],
-    ['FREQ=MONTHLY;INTERVAL=3', '04-04', ['start_time']],
+    ['FREQ=MONTHLY;INTERVAL=3', '04-04', ['end_time', 'start_time']],
   ])('%s from 01-03 and from %s', async (rule, date, parts) => {
     expect(partsOf(await between(recurring('01-03', 12, rule), recurring(date, 12, rule)))).toEqual(parts);
   });
 
   test.each([
-    ['01-04', 'FREQ=WEEKLY', ['recurrence']],
+    ['01-04', 'FREQ=WEEKLY', ['start_time']],
     ['01-10', 'FREQ=WEEKLY', []],
     ['01-04', SATURDAYS, []],
   ])('the rule alone, weekly from a Saturday and from %s with %s', async (date, rule, parts) => {
@@ -121,28 +121,86 @@ describe('against the matrix', () => {
 });
 
 test.each([`reference: ${A}, same: all`, 'same: all'])(
-  'with %s, the suggested waiver for a window in another form holds for that window only',
+  'with %s, the suggested waivers for a window in another form hold for that window only',
   async (rules) => {
     const open = async (changes, waivers = []) => {
       const matrix = `groups: { g: { clusters: [${A}, ${B}], ${rules} } }\nwaivers: ${JSON.stringify(waivers)}`;
       const { findings } = await reportOf({ live: [cluster(A, daily()), cluster(B, changes)], matrix });
-      return findings.filter(({ kind, attribute }) => kind === 'divergence' && attribute.includes('daily'));
+      return findings.filter(({ kind }) => kind === 'divergence');
     };
-    const waiver = { ...waiverFor(await open(block(12, SATURDAYS))), reason: 'Meant' };
-    expect(await open(block(12, SATURDAYS), [waiver])).toEqual([]);
-    expect(await open(block(8, SATURDAYS), [waiver])).toHaveLength(1);
-    expect(await open(NONE, [waiver])).toHaveLength(1);
-
-    const forUnset = { ...waiverFor(await open(NONE)), reason: 'Meant' };
-    expect(await open(block(12, SATURDAYS), [forUnset])).toEqual([]);
+    const waivers = (await open(block(12, SATURDAYS))).map((finding) => ({ ...waiverFor([finding]), reason: 'Meant' }));
+    expect(await open(block(12, SATURDAYS), waivers)).toEqual([]);
+    expect(await open(block(8, SATURDAYS), waivers)).toHaveLength(1);
+    expect(await open(daily('03:00'), waivers)).toHaveLength(1);
   },
 );
 
 test.each([
-  ['01-03', expect.stringContaining('2026-01-03T06:00:00')],
-  ['06-06', undefined],
-])("a fix copies the reference's end only beside the same start: first dated %s", async (date, code) => {
+  ['01-03', ['end_time']],
+  ['06-06', ['end_time', 'start_time']],
+])("a fix copies the reference's end only beside its start: first dated %s", async (date, parts) => {
   const live = [cluster(A, recurring('01-03', 4, SATURDAYS)), cluster(B, recurring(date, 8, SATURDAYS))];
   const { findings } = await reportOf({ live, matrix: `groups: { g: { select: {}, reference: ${A}, same: all } }` });
-  expect(findings.map(({ attribute, fix }) => [attribute, fix?.terraform])).toEqual([[`${PATH}.end_time`, code]]);
+  expect(findings.map(({ attribute, fix }) => [attribute, fix.terraform])).toEqual(
+    parts.map((part) => [`${PATH}.${part}`, expect.stringContaining('2026-01-03T0')]),
+  );
+  expect(findings.filter(({ caused_by }) => !caused_by)).toHaveLength(1);
+});
+
+test.each([
+  [12, SATURDAYS, []],
+  [12, WEEKENDS, ['recurrence']],
+])('regions may keep their own hours, and no more: %i hours, %s', async (hours, rule, parts) => {
+  const rules = `same: all, except: [${PATH}.start_time, ${PATH}.end_time]`;
+  expect(partsOf(await between(recurring('01-03', 4, SATURDAYS), recurring('01-10', hours, rule), rules))).toEqual(
+    parts,
+  );
+});
+
+describe('exclusions are compared by what they still block', () => {
+  const held = (...periods) => ({
+    maintenancePolicy: {
+      window: {
+        maintenanceExclusions: Object.fromEntries(
+          periods.map(([start, end, scope = 'NO_MINOR_UPGRADES']) => [
+            `from-${start}`,
+            { startTime: `${start}T00:00:00Z`, endTime: `${end}T00:00:00Z`, maintenanceExclusionOptions: { scope } },
+          ]),
+        ),
+      },
+    },
+  });
+
+  test.each([
+    ['begun on another day', true, [['2026-10-14', '2027-04-11']]],
+    [
+      'in two parts',
+      true,
+      [
+        ['2026-09-01', '2027-02-01'],
+        ['2027-02-01', '2027-04-11'],
+      ],
+    ],
+    [
+      'beside one that is over',
+      true,
+      [
+        ['2026-09-01', '2027-04-11'],
+        ['2025-01-01', '2025-02-01', 'NO_UPGRADES'],
+      ],
+    ],
+    [
+      'with a gap',
+      false,
+      [
+        ['2026-09-01', '2027-02-01'],
+        ['2027-02-02', '2027-04-11'],
+      ],
+    ],
+    ['yet to begin', false, [['2027-02-01', '2027-04-11']]],
+    ['ending sooner', false, [['2026-09-01', '2027-04-10']]],
+    ['blocking more', false, [['2026-09-01', '2027-04-11', 'NO_UPGRADES']]],
+  ])('%s: %s', async (_case, isEqual, periods) => {
+    expect(await between(held(['2026-09-01', '2027-04-11']), held(...periods))).toHaveLength(Number(!isEqual));
+  });
 });

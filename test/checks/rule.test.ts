@@ -93,15 +93,18 @@ describe('a rule that compared nothing gets a note', () => {
   test.each([
     [group('same: all'), [cluster(A)], "the group's only cluster"],
     [role('same: all'), [cluster(A)], "the group's only cluster"],
-    [role('same: all, optional: true'), other, 'has a pool in the role main'],
-    [group('same: all, except: [pools]'), other, 'compared no pools'],
-    [group('same: [machines]'), other, 'compared no pools'],
     [group('same: []'), PAIR, 'names no attribute'],
     [role('same: [spot, disk_type], overrides: { b: { except: [spot] } }'), PAIR, 'did not compare spot:'],
     [role('expect: { spot: false }, overrides: { "*": { expect: { spot: null } } }'), PAIR, 'applied to no pool'],
   ])('%s', async (matrix, live, words) => {
     expect(await ruleFindings(matrix, live)).toEqual([expect.stringMatching(new RegExp(`^info: .*${words}`))]);
   });
+
+  test.each([role('same: all, optional: true'), group('same: all, except: [pools]'), group('same: [machines]')])(
+    'and a warning where no two pools could be paired: %s',
+    async (matrix) =>
+      expect(await ruleFindings(matrix, other)).toEqual([expect.stringMatching(/^warning: .*no two could be paired/)]),
+  );
 
   test('but not when the other member is missing, which is a finding of its own', async () => {
     expect(await ruleFindings(`groups: { g: { clusters: [${A}, ${B}], same: all } }`, [cluster(A)])).toEqual([]);

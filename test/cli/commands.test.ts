@@ -204,7 +204,7 @@ test('compare shows what differs between two clusters, and not their own names',
   standIn.clusters = [cluster(WEB), cluster(DB, { pools: { storage: { config: { diskType: 'pd-ssd' } } } })];
   const { exit, stdout } = await cli(['compare', WEB, DB], { env: standIn.env });
   expect(exit).toBe(1);
-  expect(stdout).toMatch(/pool +main +storage\n≠ disk_type +pd-balanced +pd-ssd\n\n1 difference\./);
+  expect(stdout).toMatch(/≠ pool +main +storage\n≠ disk_type +pd-balanced +pd-ssd\n\n2 differences\./);
   expect(await cli(['compare', WEB, 'acme/us-central1/wbe'], { env: standIn.env })).toMatchObject({
     exit: 2,
     stderr: expect.stringContaining(WEB),

@@ -41,7 +41,7 @@ test('it shows the rule, the peers, the state, the history, the fix and a waiver
   for (const part of [
     'parity.yaml:12  groups.edge.pools.main.expect.disk_size_gb\n    disk_size_gb: { max: 150 }',
     'parity.yaml:9  groups.edge.pools.main.same',
-    /us-east1\/east, pool main +100 {2}\(the reference\)\n.*west, pool main +200 {2}\(this one\)\n.*europe, pool main +100\n/,
+    /east, pool main +100 {2}\(the reference, excepted on line 14\)\n.*europe, pool main +100\n.*west, pool main +200 {2}\(this one\)\n/,
     'module.west.google_container_node_pool.this["main"] in all.tfstate',
     '2027-01-04 09:00  node_config.disk_size_gb: 100 → 200',
     '--disk-size=100GB',

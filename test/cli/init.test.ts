@@ -48,7 +48,7 @@ test('forty clusters become a short matrix whose first audit is clean, and whose
   ]);
   expect(await cli(['audit', ...AT], { cwd })).toMatchObject({
     exit: 0,
-    stdout: expect.stringContaining('Clean: 2 waived.'),
+    stdout: expect.stringContaining('Clean: 2 waived,'),
   });
   expect((await cli(['audit', '--live', 'later.json', '--now', '2027-01-04'], { cwd })).exit).toBe(1);
 });
@@ -66,7 +66,7 @@ test("today's drift is waived too, and states are named from where the matrix is
   await cli(['init', '--state', 'tf/*.tfstate', '--output', 'config/parity.yaml', ...AT], { cwd });
   expect(await cli(['audit', '--matrix', 'config/parity.yaml', ...AT], { cwd })).toMatchObject({
     exit: 0,
-    stdout: expect.stringContaining('Clean: 3 waived.'),
+    stdout: expect.stringContaining('Clean: 3 waived,'),
   });
 });
 

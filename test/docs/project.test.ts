@@ -69,7 +69,7 @@ test('every command, flag, variable and kind of finding is documented', () => {
     command.name(),
     ...command.options.map(({ long }) => long),
   ]);
-  const variables = read('shared/runtime/settings.ts').match(/\b(?:GKE_PARITY|SLACK)_\w+/g);
+  const variables = read('shared/io/settings.ts').match(/\b(?:GKE_PARITY|SLACK)_\w+/g);
   expect([...flags, ...variables].filter((name) => !read('docs/reference.md').includes(name))).toEqual([]);
   expect(CHECKS.filter(({ kind }) => !read('docs/findings.md').includes(`\`${kind}\``))).toEqual([]);
 });

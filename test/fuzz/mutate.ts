@@ -1,7 +1,7 @@
 // Seeded damage to valid files, and the loop that tries it. `MUTATIONS=2000` tries that many on each file.
 import { parse, stringify } from 'yaml';
 import { RunError, UsageError } from '../../shared/base/errors.ts';
-import { seeded } from '../alerts/seeded.ts';
+import { seeded } from '../support/seeded.ts';
 
 const MUTATIONS = Number(process.env.MUTATIONS ?? 8);
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);

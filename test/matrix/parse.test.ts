@@ -76,7 +76,11 @@ test('every mistake is reported at once, in order', () => {
 test('anchors and merge keys work, and a mistake in one is placed where it is written', () => {
   const text = (key) =>
     `version: 1\nx-role: &role\n  ${key}: all\n${ROLE}        <<: *role\n        severity: Critical`;
-  expect(parseMatrix(text('same'), 'f').groups.g.pools.main).toEqual({ same: 'all', severity: 'critical' });
+  expect(parseMatrix(text('same'), 'f').groups.g.pools.main).toMatchObject({
+    same: 'all',
+    severity: 'critical',
+    lines: { same: { line: 3 } },
+  });
   expect(mistakesIn(text('sme'))).toEqual([expect.stringContaining('parity.yaml:3:')]);
 });
 
@@ -96,7 +100,7 @@ test('JSON works too, and an id of digits keeps its spelling', () => {
 test('the letter case of a name or an id does not matter', () => {
   const text =
     'version: 1\nclusters: { Build: ACME/us-east1/b }\ngroups:\n  g: { clusters: [build], reference: BUILD, overrides: { bUild: {} } }';
-  expect(parseMatrix(text, 'f').groups.g).toEqual({
+  expect(parseMatrix(text, 'f').groups.g).toMatchObject({
     clusters: ['acme/us-east1/b'],
     reference: 'acme/us-east1/b',
     overrides: { 'acme/us-east1/b': {} },

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { gistOf, reportOf } from '../support/audits.ts';
+import { gist, gistOf, reportOf } from '../support/audits.ts';
 import { cluster, FIXED, merge, REGIONS, withConfig, withPool } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 
@@ -110,17 +110,108 @@ test('a majority that breaks the matrix is no standard', async () => {
   ]);
 });
 
-test('there is no verdict while the reference is unread, or while unread members could change it', async () => {
-  const far = 'unread/us-east1/d';
-  const live = [withConfig(A, SPOT), cluster(B), cluster(C)];
-  expect(await gistOf({ live, matrix: group(`same: all, reference: ${far}`, [A, B, C, far]) })).toEqual([
-    'blind no-data',
-  ]);
-  expect(await gistOf({ live, matrix: group('same: all', [A, B, C, far]) })).toEqual(['blind no-data']);
-  const more = [...live, cluster('acme/us-west2/e')];
-  expect(await gistOf({ live: more, matrix: group('same: all', [A, B, C, far, 'acme/us-west2/e']) })).toEqual([
-    'divergence a/main spot (peers)',
-    'blind no-data',
+test.each([
+  ['the reference', 'reference: unread/us-east1/d', [], false],
+  ['a member that could tie the vote', '', [], false],
+  ['a member that could not', '', ['acme/us-west2/e'], true],
+])(
+  'a difference is reported while %s is unread, with a fix only if the blame is certain',
+  async (_what, rules, more, hasFix) => {
+    const live = [withConfig(A, SPOT), ...[B, C, ...more].map((id) => cluster(id))];
+    const report = await reportOf({
+      live,
+      matrix: group(`same: all, ${rules}`, [A, B, C, 'unread/us-east1/d', ...more]),
+    });
+    expect(gist(report)).toEqual(['divergence a/main spot (peers)', 'blind no-data']);
+    expect('fix' in report.findings[0]).toBe(hasFix);
+  },
+);
+
+test.each([
+  [
+    'a dataset with underscores',
+    { resourceUsageExportConfig: { bigqueryDestination: { datasetId: 'use_kiln_east' } } },
+    'use_kiln_west',
+    'use_kiln_north',
+  ],
+  [
+    "a pool's own zone",
+    { pools: { main: { locations: ['us-east1-b'], config: { tags: ['l4-us-east1-b'] } } } },
+    'l4-us-west1-a',
+    'l4-us-west1-c',
+  ],
+])('%s is an own name, and a fix writes it so', async (_what, east, own, other) => {
+  const west = (text) =>
+    JSON.parse(
+      JSON.stringify(east)
+        .replace(/use_kiln_east|l4-us-east1-b/, text)
+        .replace('us-east1-b', 'us-west1-a'),
+    );
+  const ids = ['acme/us-east1/kiln-east', 'acme/us-west1/kiln-west'];
+  const audit = (text) =>
+    reportOf({
+      live: [cluster(ids[0], east), cluster(ids[1], west(text))],
+      matrix: group(`same: all, reference: ${ids[0]}`, ids),
+    });
+  expect((await audit(own)).findings).toEqual([]);
+  expect((await audit(other)).findings).toMatchObject([{ fix: { terraform: expect.stringContaining(own) } }]);
+});
+
+test('any fleet will do, and none will not', async () => {
+  const live = (fleet) => [cluster(A, { fleet: { project: 'hub' } }), cluster(B, { fleet })];
+  const matrix = group(`same: all, reference: ${A}`, [A, B]);
+  expect(await gistOf({ live: live({ project: 'other' }), matrix })).toEqual([]);
+  expect(await gistOf({ live: live(undefined), matrix })).toEqual(['divergence b in_fleet (peers)']);
+});
+
+describe("auto-provisioning's defaults", () => {
+  const DEFAULTS = 'cluster_autoscaling.auto_provisioning_defaults';
+  const USUAL = {
+    imageType: 'COS_CONTAINERD',
+    management: { autoRepair: true, autoUpgrade: true },
+    oauthScopes: [
+      'devstorage.read_only',
+      'logging.write',
+      'monitoring',
+      'service.management.readonly',
+      'servicecontrol',
+      'trace.append',
+    ],
+  };
+  const giving = (serviceAccount) => ({
+    autoscaling: { autoprovisioningNodePoolDefaults: { ...USUAL, serviceAccount } },
+  });
+
+  test.each([
+    [giving('default'), []],
+    [giving('nodes@acme.iam.gserviceaccount.com'), [`divergence b ${DEFAULTS}.service_account (peers)`]],
+  ])('are compared while it is off, and none are the usual ones: %#', async (changes, found) => {
+    const live = [cluster(A), cluster(B, changes)];
+    expect(await gistOf({ live, states: stateOf(live), matrix: group(`same: all, reference: ${A}`, [A, B]) })).toEqual(
+      found,
+    );
+  });
+
+  test.each([
+    [`expect: { ${DEFAULTS}.service_account: { not: default } }`, ['divergence a/nap-1 service_account (matrix)']],
+    ['pools: { expect: { service_account: { not: default } } }', ['divergence a/nap-1 service_account (matrix)']],
+    ['pools: { expect: { spot: false } }', []],
+  ])('reach the pools that GKE made with them: %s', async (rules, found) => {
+    const made = { autoscaling: { autoprovisioned: true }, config: { serviceAccount: 'default', spot: true } };
+    const live = [cluster(A, { ...giving('nodes@acme.iam.gserviceaccount.com'), pools: { 'nap-1': made } })];
+    const report = await reportOf({ live, matrix: `baseline: { ${rules} }` });
+    expect([gist(report), report.findings.filter(({ fix }) => fix)]).toEqual([found, []]);
+  });
+});
+
+test('a switch that is tied hides nothing on either side of it', async () => {
+  const ids = [A, B, C, 'acme/us-west2/d'];
+  const live = [{}, { autoscaling: { maxNodeCount: 60 } }, FIXED, FIXED].map((changes, at) =>
+    withPool(ids[at], changes),
+  );
+  expect(await gistOf({ live, matrix: group('same: all', ids) })).toEqual([
+    'divergence group:g autoscaling main (peers)',
+    'divergence group:g max_nodes_total main (peers)',
   ]);
 });
 

@@ -62,7 +62,7 @@ function reviseReference(group: Proposal, findings: Finding[], typical: (cluster
 }
 
 export function firstMatrix(found: FoundFleet): { text: string; groups: number; waivers: number } {
-  const proposals = proposeGroups(found.snapshot);
+  const proposals = proposeGroups(found);
   const baseline = baselineOf(found.snapshot, proposals);
   const watchesAll =
     found.statePatterns.length > 0 || Object.keys({ ...baseline.cluster, ...baseline.pool }).length > 0;

@@ -1,10 +1,10 @@
 // A first matrix as text. Every choice has a comment, so that a team can review it and commit it as it is.
 import { groupedBy } from '../../base/grouped.ts';
 import { clipped, counted, inert, listed } from '../../base/text.ts';
-import { baseName } from '../../gke/generated-names.ts';
 import type { CheckSettings } from '../../matrix/types.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster, Snapshot } from '../../model/fleet.ts';
+import { baseName } from '../../model/generated-names.ts';
 import { heading } from '../../report/finding-text.ts';
 import { byPinnedValue, flowYaml, MOST_CLUSTERS_NAMED, waiverFor, waiverLine } from '../../waivers/writing.ts';
 import { labelsOf } from './naming.ts';

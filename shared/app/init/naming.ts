@@ -1,8 +1,8 @@
 // What a fleet's labels and names say about each cluster: its environment, and the application that it serves.
 import { anonymous } from '../../attributes/own-names.ts';
-import { baseName } from '../../gke/generated-names.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { type Cluster, mapOf } from '../../model/fleet.ts';
+import { baseName } from '../../model/generated-names.ts';
 
 const PRODUCTION = /^(?:prod|production|prd|live)$/;
 const BEFORE_PRODUCTION =

@@ -2,8 +2,8 @@
 import { groupedBy } from '../../base/grouped.ts';
 import { selects } from '../../matrix/select.ts';
 import type { Selector } from '../../matrix/types.ts';
-import type { Cluster, Snapshot } from '../../model/fleet.ts';
-import { lookalikes, renamedPools } from './lookalikes.ts';
+import type { Cluster } from '../../model/fleet.ts';
+import { lookalikes, renamedPools, type Seen } from './lookalikes.ts';
 import {
   applicationInName,
   type Environment,
@@ -111,19 +111,19 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
   return clusters.length > 2 ? candidates.find((select) => picksExactly(select, clusters, fleet)) : undefined;
 }
 
-function byLikeness(clusters: Cluster[], { compute }: Snapshot): Outline {
+function byLikeness(clusters: Cluster[], seen: Seen): Outline {
   const [first] = clusters as [Cluster];
   const name =
     commonPrefix(clusters.map((each) => each.name)) ||
     commonPrefix(clusters.map(({ project }) => project)) ||
     first.name;
-  const renamed = renamedPools(clusters, compute);
+  const renamed = renamedPools(clusters, seen);
   if (renamed.length <= MOST_RENAMED) return { name, clusters, renamed: renamed.length > 0 ? renamed : undefined };
   return { name, clusters, renamed: clusters.every(({ pools }) => pools.length === 1) ? '*' : undefined };
 }
 
-function outlines(snapshot: Snapshot, envLabel?: string): Outline[] {
-  const { clusters: fleet, compute } = snapshot;
+function outlines(seen: Seen, envLabel?: string): Outline[] {
+  const fleet = seen.snapshot.clusters;
   const labelled: Outline[] = [];
   const without = (taken: Outline[]): Cluster[] => {
     const grouped = new Set(taken.flatMap(({ clusters }) => clusters));
@@ -136,7 +136,7 @@ function outlines(snapshot: Snapshot, envLabel?: string): Outline[] {
   const named = [...groupedBy(without(labelled), applicationInName)]
     .map(([name, clusters]) => ({ name, clusters: withUsualLayout(clusters) }))
     .filter(({ name, clusters }) => name !== '' && clusters.length > 1);
-  const alike = lookalikes(without([...labelled, ...named]), compute).map((clusters) => byLikeness(clusters, snapshot));
+  const alike = lookalikes(without([...labelled, ...named]), seen).map((clusters) => byLikeness(clusters, seen));
   const others = [...named, ...alike]
     .sort((a, b) => b.clusters.length - a.clusters.length)
     .map((each, at) => ({
@@ -168,10 +168,10 @@ function withEnvironments(outline: Outline, envLabel?: string): Proposal {
 }
 
 /** Every cluster is in one proposal, perhaps alone. */
-export function proposeGroups(snapshot: Snapshot): Proposal[] {
-  const envLabel = environmentLabel(snapshot.clusters);
+export function proposeGroups(seen: Seen): Proposal[] {
+  const envLabel = environmentLabel(seen.snapshot.clusters);
   const uses = new Map<string, number>();
-  return outlines(snapshot, envLabel).map((outline) => {
+  return outlines(seen, envLabel).map((outline) => {
     const count = (uses.get(outline.name) ?? 0) + 1;
     uses.set(outline.name, count);
     return withEnvironments({ ...outline, name: count > 1 ? `${outline.name}.${count}` : outline.name }, envLabel);

@@ -3,9 +3,10 @@ import { findAttribute } from '../../attributes/catalogue.ts';
 import type { Attribute } from '../../attributes/types.ts';
 import type { Facts } from '../../audit/check.ts';
 import type { Compared } from '../../audit/difference.ts';
-import { at, pass, type Question, reportedElsewhere, type Result, unknown } from '../../audit/result.ts';
+import { at, pass, type Question, reportedElsewhere, type Result, skipped, unknown } from '../../audit/result.ts';
+import type { Cause } from '../../model/blind-spot.ts';
 import type { Finding } from '../../model/finding.ts';
-import { type Place, resourceOf, UNKNOWN } from '../../model/fleet.ts';
+import { type Place, type Pool, resourceOf, UNKNOWN } from '../../model/fleet.ts';
 import { measuresSize, type Owner, readRecorded } from '../../ownership/drift.ts';
 import { managedPlaces } from '../../ownership/owners.ts';
 
@@ -33,15 +34,28 @@ function comparedAttributes(place: Place, owned: Owner): Result<'divergence'>[] 
   ];
 }
 
-export function compareWithState({ fleet: { snapshot }, states, owners }: Facts): Compared {
+function unsettled(names: string): Cause {
+  return {
+    code: 'passed-over',
+    reason: `The state has no settled record of these, or GKE now manages them as auto-provisioned pools: ${names}.`,
+    advice: 'Run `terraform plan` to see how they differ.',
+  };
+}
+
+export function compareWithState({ fleet: { snapshot }, states, owners, claims, plan }: Facts): Compared {
   const unreadStates = new Set(states.blindSpots.map(({ source }) => source));
   const isFromUnreadState = ({ terraform }: Finding): boolean => unreadStates.has(terraform?.source ?? '');
   const wasMeasured = ({ through }: Finding): boolean => through === 'instance_groups';
   const { results, differences }: Compared = { results: [], differences: [] };
   for (const place of snapshot.clusters.flatMap((cluster) => managedPlaces(cluster, snapshot))) {
-    const { pool } = place;
+    const { cluster, pool } = place;
     const owned = owners.get(resourceOf(place));
     if (owned) results.push(...comparedAttributes(place, owned));
+    const isInState = ({ name, gkeOwned }: Pool): boolean =>
+      gkeOwned && claims.get(cluster.id)?.pools.has(name) === true;
+    const uncompared = [...(owned?.record.ownsOnly ? [pool] : []), ...(pool ? [] : cluster.pools.filter(isInState))];
+    for (const each of plan ? [] : uncompared)
+      results.push(skipped({ cluster, pool: each }, 'resources not compared with state', unsettled));
     if (unreadStates.size > 0)
       results.push(unknown({ ...at(place), against: 'state', only: owned && isFromUnreadState }));
     // Without the instance groups, we cannot tell whether a wrong size that they showed earlier has been fixed.

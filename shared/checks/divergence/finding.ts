@@ -6,13 +6,11 @@ import { declaredText, valueText } from '../../attributes/value-text.ts';
 import type { Facts } from '../../audit/check.ts';
 import type { Difference } from '../../audit/difference.ts';
 import { homesOf, located } from '../../audit/findings.ts';
-import { at } from '../../audit/result.ts';
-import { rulesOn } from '../../audit/rules-on.ts';
+import { at, type Draft } from '../../audit/result.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { listed } from '../../base/text.ts';
 import { fixesOf } from '../../fixes/fixes.ts';
-import { windowInPlaceOf } from '../../gke/maintenance-windows.ts';
-import type { Against, Draft, Finding, Shown } from '../../model/finding.ts';
+import type { Against, Finding, Shown } from '../../model/finding.ts';
 import { mapOf, rank, resourceOf, type Severity, UNKNOWN, type Value } from '../../model/fleet.ts';
 import { asRecord, breaksState, measuresSize, type Owner, readRecorded } from '../../ownership/drift.ts';
 import type { Origin } from '../../parity/members.ts';
@@ -60,6 +58,8 @@ function adviceFor({ plan }: Facts, difference: Difference, owned?: Owner): stri
   const { place, attribute, matrix } = difference;
   const rule = matrix ? 'the matrix' : 'the peers';
   const orAllow = matrix ? 'change the matrix' : 'give this cluster an override with `except`';
+  if (place.pool?.gkeOwned)
+    return "GKE made this pool with auto-provisioning's defaults as they were then. Correct those if they are wrong, and delete the pool, so that GKE makes a new one.";
   if (plan) return `Correct the Terraform code before the apply or, if this is meant, ${orAllow}.`;
   if (difference.state || breaksState(place, attribute, owned)) {
     const isUnseen = /(?:taint|^resource_labels)$/.test(attribute.path)
@@ -109,7 +109,7 @@ function draftOf(
     peers: peers ? shown(attribute, peers.value, liveOf(difference)) : null,
     detail: attribute.derived?.explain?.(place) || undefined,
     ...(keys && { keys }),
-    live_digests: windowInPlaceOf(attribute.path, place.cluster.values) ?? withDigests(liveOf(difference)),
+    live_digests: withDigests(liveOf(difference)),
   };
   // The finding belongs to the first group in the matrix whose rule it breaks. The baseline comes last.
   const position = ({ group }: Origin): number => groupOrder.get(group ?? '') ?? groupOrder.size;
@@ -127,7 +127,10 @@ function draftOf(
     attribute: attribute.path,
     ...values,
     ...(isSize && { through: measuresSize(isSize) ? 'instance_groups' : 'initial_node_count' }),
-    message: messageFor(difference, values, facts.plan !== undefined),
+    row: peers?.row,
+    rules: origins.flatMap(({ rules = [] }) => rules),
+    message: messageFor(difference, values, false),
+    ifIntroduced: facts.plan && messageFor(difference, values, true),
     advice: attribute.derived?.advice?.(place) ?? adviceFor(facts, difference, owned),
   };
 }
@@ -150,9 +153,12 @@ function withoutRepeatedMaps(differences: Difference[], owned?: Owner): Differen
     if (entries.length === 0 || entries.length < keys.length) continue;
     const inheriting = (entry: Difference): Difference => {
       const { key } = entry.attribute;
-      const peers = map.peers?.keys?.includes(key)
-        ? { whose: map.peers.whose, place: map.peers.place, value: mapOf(map.peers.value)[key] }
-        : undefined;
+      const parts = map.peers?.parts.map(({ place, value }) => ({ place, value: mapOf(value)[key] })) ?? [];
+      const part = parts.find(({ value }) => value !== undefined) ?? parts[0];
+      const peers =
+        part && map.peers?.keys?.includes(key)
+          ? { ...map.peers, keys: undefined, value: part.value, parts: [part] }
+          : undefined;
       return { ...entry, state: breaksState(entry.place, entry.attribute, owned), peers: entry.peers ?? peers };
     };
     kept = kept.filter((each) => each !== map).map((each) => (entries.includes(each) ? inheriting(each) : each));
@@ -167,8 +173,9 @@ export function draftsOf(facts: Facts, differences: Difference[]): Draft<'diverg
     homes ? waivedPart(facts, { ...draft, ...located(homes, 'divergence', draft) }) : [];
   const byResource = groupedBy(differences, ({ place }) => resourceOf(place));
   let count = 0;
-  return [...rulesOn(facts, byResource.keys())].flatMap(([resource, rules]) => {
-    const ofPlace = byResource.get(resource) ?? [];
+  const concerned = facts.expectations.filter(({ place }) => byResource.has(resourceOf(place)));
+  const rulesOn = groupedBy(concerned, ({ place }) => resourceOf(place));
+  return [...byResource].flatMap(([resource, ofPlace]) => {
     const byAttribute = [...groupedBy(ofPlace, ({ attribute }) => attribute.path).values()].map(merged);
     const owned = facts.owners.get(resource);
     const reported = withoutRepeatedMaps(byAttribute, owned);
@@ -176,7 +183,7 @@ export function draftsOf(facts: Facts, differences: Difference[]): Draft<'diverg
     facts.auditSize.foresee('findings', count);
     const drafts = new Map(reported.map((difference) => [difference, draftOf(facts, groupOrder, difference, owned)]));
     const waived = new Map([...drafts].map(([difference, draft]) => [difference, waivedIn(draft)]));
-    const fixes = fixesOf(facts, waived, rules);
+    const fixes = fixesOf(facts, waived, rulesOn.get(resource) ?? []);
     return [...drafts].map(([difference, draft]) =>
       fixes.has(difference) ? { ...draft, fix: fixes.get(difference) } : draft,
     );

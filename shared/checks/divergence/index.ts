@@ -19,8 +19,12 @@ declare module '../../model/finding.ts' {
       detail?: string;
       /** For a map, the keys that differ. */
       keys?: string[];
-      /** If `live` has hidden parts: the same value with a short digest for each, which a waiver can pin. For a tie between on and off: the blocks' settings. For an unset window: the one in its place. */
+      /** If `live` has hidden parts: the same value with a short digest for each, which a waiver can pin. For a tie between on and off: the blocks' settings. */
       live_digests?: Value;
+      /** Against peers, the row of pools that it is in. */
+      row?: string;
+      /** For a tie, the value that a waiver pins in each cluster or pool. */
+      values?: Record<string, Shown>;
       /** For a fixed pool's size, how it was measured. */
       through?: 'instance_groups' | 'initial_node_count';
     };
@@ -28,7 +32,7 @@ declare module '../../model/finding.ts' {
 }
 
 /** A group with more clusters than its `count`. One with fewer has a `missing` finding. */
-function checkCount({ name, group: { count, severity }, members }: Membership): Result<'divergence'>[] {
+function checkCount({ name, group: { count, severity, lines }, members }: Membership): Result<'divergence'>[] {
   if (count === undefined) return [];
   const question = { group: name, attribute: 'count' };
   if (members.length <= count) return [pass(question)];
@@ -36,6 +40,7 @@ function checkCount({ name, group: { count, severity }, members }: Membership): 
     fail({
       ...question,
       severity,
+      rules: [lines?.count],
       against: ['matrix'],
       live: members.length,
       declared: count,
@@ -46,10 +51,11 @@ function checkCount({ name, group: { count, severity }, members }: Membership): 
 }
 
 function run(facts: Facts): Result<'divergence'>[] {
-  const withMatrix = compareWithMatrix(facts);
-  // A value that breaks the matrix must not become the standard for its peers.
-  const withPeers = compareWithPeers(facts, withMatrix.differences);
-  const { results, differences } = combined([compareWithState(facts), withMatrix, withPeers]);
+  const { results, differences } = combined([
+    compareWithState(facts),
+    compareWithMatrix(facts),
+    compareWithPeers(facts),
+  ]);
   return [...facts.groups.flatMap(checkCount), ...results, ...draftsOf(facts, differences).map(fail<'divergence'>)];
 }
 

@@ -41,7 +41,7 @@ function shortfall(facts: Facts, { place, headroom }: Measured, tightest: Limit)
 
 /** Data that could be supplied is a blind spot. What Google does not publish is only listed as not checked. */
 function obstacleAt({ fleet }: Facts, place: Place, gap = headroomGap(place)): Obstacle {
-  const cause = causeOfGap(fleet.snapshot, place, gap);
+  const cause = causeOfGap(fleet, place, gap);
   // A fixed pool does not grow and nearly always has its nodes, so it does not make an audit incomplete.
   if (gap === UNMEASURED)
     return { source: `headroom of fixed pools in project ${place.cluster.project}`, cause, isSkipped: true };

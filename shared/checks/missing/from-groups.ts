@@ -24,7 +24,12 @@ function checkSelectorSeesAll({ fleet }: Facts, { name, group: { select }, membe
   return [unknown({ group: name }, { source, cluster, group: name, cause: unlisted(project) })];
 }
 
-function checkEnoughClusters({ name, group: { count, severity }, members, absent }: Membership): Result<'missing'> {
+function checkEnoughClusters({
+  name,
+  group: { count, severity, lines = {} },
+  members,
+  absent,
+}: Membership): Result<'missing'> {
   // A listed cluster that is absent has a finding of its own.
   if (members.length + absent.length >= (count ?? 1)) {
     // If `count` was deleted from the matrix, an earlier finding about it is no longer audited, rather than fixed.
@@ -34,6 +39,7 @@ function checkEnoughClusters({ name, group: { count, severity }, members, absent
     severity,
     against: ['matrix'],
     group: name,
+    rules: [lines.clusters, lines.select, lines.count],
     live: members.length,
     declared: count ?? null,
     message:
@@ -44,8 +50,8 @@ function checkEnoughClusters({ name, group: { count, severity }, members, absent
   });
 }
 
-/** A reference written as KEY=VALUE that no member has leaves `same` with no standard. */
-function checkHasReference({ name, group: { reference, severity }, members, references }: Membership): Results {
+/** A reference written as KEY=VALUE that no member has leaves `same` without the standard that was meant. */
+function checkHasReference({ name, group: { reference, severity, lines }, members, references }: Membership): Results {
   if (reference === undefined || !isLabelPattern(reference) || references.length > 0 || members.length === 0) return [];
   return [
     fail({
@@ -53,15 +59,16 @@ function checkHasReference({ name, group: { reference, severity }, members, refe
       against: ['matrix'],
       group: name,
       subject: reference,
-      message: `No cluster of the group has the label ${reference}, so it has no reference, and its clusters were not compared.`,
+      rules: [lines?.reference],
+      message: `No cluster of the group has the label ${reference}, so it has no reference, and its clusters follow their majority.`,
       advice: 'Label the cluster that the others should match, or leave these out with `select.exclude`.',
     }),
   ];
 }
 
 function checkOverridesApply({ matrix, fleet }: Facts, { name, group, members }: Membership): Results {
-  const overrides = [group.overrides, ...Object.values(group.pools ?? {}).map((role) => role.overrides)];
-  const patterns = [...new Set(overrides.flatMap((each) => Object.keys(each ?? {})))];
+  const sections = [group, ...Object.values(group.pools ?? {})];
+  const patterns = [...new Set(sections.flatMap(({ overrides = {} }) => Object.keys(overrides)))];
   if (patterns.length === 0) return [];
   // A named cluster that is absent has a finding of its own.
   const absent = namedClusters(matrix).filter((id) => fleet.presence(id) === 'absent');
@@ -74,6 +81,7 @@ function checkOverridesApply({ matrix, fleet }: Facts, { name, group, members }:
         against: ['matrix'],
         group: name,
         subject: pattern,
+        rules: sections.map(({ lines }) => lines?.[`overrides.${pattern}`]),
         message: `An override is for ${pattern}, which is not in the group.`,
         advice: 'Correct the override, or delete it.',
       }),
@@ -95,6 +103,7 @@ function checkRolesAreUsed({ name, group, members }: Membership): Results {
         group: name,
         role,
         subject: role,
+        rules: [group.pools?.[role]?.lines?.['']],
         message: `No pool of any cluster fills the role ${role}, so its rules check nothing.`,
         advice: "Correct the role's `match`, or delete the role. Autopilot pools fill none.",
       }),
@@ -137,6 +146,7 @@ function checkRolesAreFilled(facts: Facts, membership: Membership, member: Membe
         against: ['matrix'],
         group: origin.group,
         role,
+        rules: [rules.lines?.['']],
         ...at(member.place),
         ...(deleted ? { pool: deleted.pool } : { subject: role }),
         message: `No pool fills the role ${role} (${matchText(match)}). ${poolsText(facts, cluster)}`,

@@ -58,7 +58,19 @@ function namedInMatrix(facts: Facts, id: string, idsByProject: Map<string, strin
   const message = 'The matrix names this cluster, and it is not live.';
   const nearest = closest(id, idsByProject.get(projectOf(id)) ?? []);
   const advice = `Build it, or correct its id in the matrix.${nearest ? ` The nearest live id is ${nearest}.` : ''}`;
-  return [fail({ against: ['matrix'], cluster: id, message, advice })];
+  const rules = Object.values(facts.matrix.groups ?? {}).flatMap(({ clusters, reference, lines }) => [
+    clusters?.includes(id) ? lines?.clusters : undefined,
+    reference === id ? lines?.reference : undefined,
+  ]);
+  return [
+    fail({
+      against: ['matrix'],
+      cluster: id,
+      rules: rules.some(Boolean) ? rules : [facts.matrix.lines?.clusters],
+      message,
+      advice,
+    }),
+  ];
 }
 
 function fromMatrix(facts: Facts): Result<'missing'>[] {

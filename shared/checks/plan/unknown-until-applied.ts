@@ -1,29 +1,13 @@
-// What a plan leaves open, and what no rule would otherwise call a blind spot: values between peers, labels and names.
-import { isBetweenPeers, shortName } from '../../attributes/catalogue.ts';
-import type { AuditedGroup, Facts } from '../../audit/check.ts';
+// Labels and names that a plan leaves open. No rule would call them a blind spot, since they decide which rules apply.
+import { shortName } from '../../attributes/catalogue.ts';
+import type { Facts } from '../../audit/check.ts';
 import { at, type Result, unknown } from '../../audit/result.ts';
 import { roleRulesIn } from '../../matrix/needs.ts';
 import type { Matrix } from '../../matrix/types.ts';
-import { type Place, resourceOf } from '../../model/fleet.ts';
+import type { Place } from '../../model/fleet.ts';
 import { UNNAMED_POOL } from '../../model/terraform.ts';
 import type { PlanFacts } from '../../ownership/fleet-facts.ts';
-import { ruleName } from '../../parity/members.ts';
-import { clusterCount, type Peer } from '../../parity/peer-sets.ts';
-import { untilApplied, waitsForApply } from '../../parity/unknowns.ts';
-
-function ofPeer({ place, comparison, origin }: Peer): Result<never>[] {
-  if (resourceOf(place).unknown.size === 0) return [];
-  const open = [...comparison.attributes.values()]
-    .filter((attribute) => !comparison.all || (isBetweenPeers(attribute, place) && !attribute.noteBetweenPeers))
-    .flatMap((attribute) => waitsForApply(place, attribute));
-  if (open.length === 0) return [];
-  const cause = untilApplied(place, [...new Set(open)].map(shortName));
-  return [unknown(at(place), { source: ruleName(origin, 'same'), group: origin.group, cause })];
-}
-
-function betweenPeers({ peerSets }: AuditedGroup): Result<never>[] {
-  return peerSets.flatMap(({ peers }) => (clusterCount(peers) > 1 ? peers.flatMap(ofPeer) : []));
-}
+import { untilApplied } from '../../parity/unknowns.ts';
 
 function picksClustersByLabel({ groups = {}, baseline, rollouts = [] }: Matrix): boolean {
   const patterns = [
@@ -64,5 +48,5 @@ function whichRulesApply({ fleet, matrix, groups }: Facts, { changes }: PlanFact
 }
 
 export function unknownUntilApplied(facts: Facts, plan: PlanFacts): Result<never>[] {
-  return plan.changes.length > 0 ? [...facts.groups.flatMap(betweenPeers), ...whichRulesApply(facts, plan)] : [];
+  return plan.changes.length > 0 ? whichRulesApply(facts, plan) : [];
 }

@@ -1,6 +1,6 @@
 // A rule of the matrix that can never fail, or that had nothing to compare. Either would let "Clean" mean nothing.
 import { read } from '../../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Outcome } from '../../audit/check.ts';
+import type { Facts, MatrixCheck, Conclusions } from '../../audit/check.ts';
 import { fail, pass, type Result, unknown } from '../../audit/result.ts';
 import { matchesGlob } from '../../matrix/select.ts';
 import type { Place } from '../../model/fleet.ts';
@@ -33,7 +33,7 @@ function seenIn({ fleet: { snapshot } }: Facts): IsSeen {
   };
 }
 
-function review(facts: Facts, { blindSpots }: Outcome): Result<'rule'>[] {
+function review(facts: Facts, { blindSpots }: Conclusions): Result<'rule'>[] {
   const hasBlindSpots = blindSpots.length > 0;
   const drafts = [
     ...rulesThatNeverFail(facts.matrix, seenIn(facts)),

@@ -2,16 +2,16 @@
 import { findAttributes, shortName } from '../../attributes/catalogue.ts';
 import { textsOf } from '../../attributes/spellings.ts';
 import type { Attribute } from '../../attributes/types.ts';
+import type { Draft } from '../../audit/result.ts';
 import { listed } from '../../base/text.ts';
 import { ALWAYS_SET } from '../../gke/known-values.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Expectation, Matrix, Operand, Rules, Test } from '../../matrix/types.ts';
-import type { Draft } from '../../model/finding.ts';
-import { isExcepted } from '../../parity/peer-sets.ts';
+import { isExcepted } from '../../parity/peers.ts';
 import { forbiddenGlobsIn, impossibleValuesIn } from './impossible-values.ts';
 
 /** One set of rules as it is written in the matrix. The baseline's have no group. */
-interface Written {
+interface Section {
   group?: string;
   role?: string;
   rules: Rules;
@@ -22,13 +22,13 @@ interface Written {
 /** Whether some live cluster or pool has this value, which proves it real. */
 export type IsSeen = (attribute: Attribute, value: string) => boolean;
 
-function writtenRules({ groups = {}, baseline = {} }: Matrix): Written[] {
+function writtenRules({ groups = {}, baseline = {} }: Matrix): Section[] {
   const ofBaseline = [baseline, ...Object.values(baseline.overrides ?? {})].flatMap((rules) => [
     rules,
     rules.pools ?? {},
   ]);
   const ofGroups = Object.entries(groups).flatMap(([group, declared]) =>
-    [declared, ...Object.values(declared.overrides ?? {})].flatMap((rules): Written[] => [
+    [declared, ...Object.values(declared.overrides ?? {})].flatMap((rules): Section[] => [
       { group, rules },
       ...Object.entries(rules.pools ?? {}).flatMap(([role, ofRole]) =>
         [ofRole, ...Object.values((ofRole as { overrides?: Record<string, Rules> }).overrides ?? {})].map((each) => ({
@@ -153,7 +153,7 @@ function namedAndExcepted(same: Attribute[], except: Attribute[]): Attribute[] {
   return same.filter((attribute) => isExcepted(attribute, except) && !isPartOfLargerName(attribute));
 }
 
-function ofSame({ rules: { same, except = [] }, inherited = [] }: Written): Draft<'rule'>[] {
+function ofSame({ rules: { same, except = [], lines }, inherited = [] }: Section): Draft<'rule'>[] {
   const names = Array.isArray(same) ? namedAndExcepted(same, [...inherited, ...except]).map(({ path }) => path) : [];
   if (names.length === 0) return [];
   return [
@@ -161,6 +161,7 @@ function ofSame({ rules: { same, except = [] }, inherited = [] }: Written): Draf
       problem: 'can never fail',
       subject: 'except',
       declared: names,
+      rules: [lines?.same, lines?.except],
       message: `\`same\` names ${listed(names.map(shortName), 5)}, and \`except\` takes ${names.length > 1 ? 'them' : 'it'} out again, so a difference there is never reported.`,
       advice: 'Take it out of one of the two lists. To let one cluster differ, put the `except` in an override.',
     },
@@ -169,8 +170,11 @@ function ofSame({ rules: { same, except = [] }, inherited = [] }: Written): Draf
 
 export function rulesThatNeverFail(matrix: Matrix, isSeen: IsSeen = () => false): Draft<'rule'>[] {
   return writtenRules(matrix).flatMap((written) =>
-    [...(written.rules.expect ?? []).flatMap((each) => ofExpectation(each, isSeen)), ...ofSame(written)].map(
-      (draft): Draft<'rule'> => ({ severity: 'warning', ...draft, group: written.group, role: written.role }),
-    ),
+    [
+      ...(written.rules.expect ?? []).flatMap((each) =>
+        ofExpectation(each, isSeen).map((draft) => ({ ...draft, rules: [each.rule] })),
+      ),
+      ...ofSame(written),
+    ].map((draft): Draft<'rule'> => ({ severity: 'warning', ...draft, group: written.group, role: written.role })),
   );
 }

@@ -4,7 +4,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { clipped, counted } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
 import { sides } from '../finding-text.ts';
-import { type Column, MOST_COLUMNS, type Section, talliesOf } from '../overview.ts';
+import { type PlaceValues, MOST_COLUMNS, type Section, talliesOf } from '../overview.ts';
 import { type ClusterView, type GroupView, toneOf } from './fleet-view.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
 import { badge, valueList, viewLink } from './parts.ts';
@@ -17,7 +17,7 @@ interface Line {
   at: number;
   /** The finding that it has no majority. */
   tie?: Finding;
-  odd: Map<Column, Finding>;
+  odd: Map<PlaceValues, Finding>;
 }
 
 interface Layout {
@@ -38,7 +38,7 @@ function byColumn({ group, members }: GroupView): Layout {
   const clusters = members.toSorted((a, b) => Number(b.id === group.reference) - Number(a.id === group.reference));
   const row = (
     { columns }: Section,
-    cell: (column: Column) => HtmlContent,
+    cell: (column: PlaceValues) => HtmlContent,
     none: (cluster: ClusterView) => string,
   ): Markup =>
     html`${clusters.map((cluster) => {
@@ -59,7 +59,7 @@ function byColumn({ group, members }: GroupView): Layout {
         ({ presence }) => (presence === 'live' ? 'no such pool' : presence),
       ),
     cells({ section, at, tie, odd }) {
-      const cell = (column: Column): Markup => {
+      const cell = (column: PlaceValues): Markup => {
         const finding = odd.get(column);
         if (finding) return marked(finding, sidesOf(finding));
         return tie
@@ -94,14 +94,17 @@ function linesOf({ members, findings }: GroupView, section: Section): Line[] {
   const placed = section.columns.flatMap((column) =>
     (ofCluster.get(column.cluster) ?? [])
       .filter(({ kind, pool }) => kind === 'divergence' && pool === column.pool)
-      .map((finding): [Column, Finding] => [column, finding]),
+      .map((finding): [PlaceValues, Finding] => [column, finding]),
   );
   const byAttribute = groupedBy(placed, ([, finding]) => finding.attribute);
   return section.attributes.map((path, at) => ({
     section,
     at,
     tie: findings.find(
-      ({ attribute, subject, against }) => attribute === path && subject === section.label && against.includes('peers'),
+      ({ attribute, subject, row, against }) =>
+        attribute === path &&
+        (section.row ? row === section.row : subject === section.label) &&
+        against.includes('peers'),
     ),
     odd: new Map(byAttribute.get(path)),
   }));
@@ -124,7 +127,7 @@ export function gridOf(view: GroupView): { grid: Markup; differs: boolean } {
         html`<tr${same(!differs)}><th scope="row">${shortName(section.attributes[line.at] ?? '')}</th>${layout.cells(line)}</tr>`,
     );
     const differs = lines.some((each) => each.differs) || (section.label === null && isUnseen && !isCounted);
-    const title = html`<tr class="title"><th scope="rowgroup">${section.label === null ? 'Cluster' : `Pool ${section.label}`}</th>${layout.titleCells(section)}</tr>`;
+    const title = html`<tr class="title"><th scope="rowgroup">${section.label === null ? 'Cluster' : `Pool ${section.row ?? section.label}`}</th>${layout.titleCells(section)}</tr>`;
     return { differs, body: html`<tbody${same(!differs)}>${title}${rows}</tbody>` };
   });
   const grid = html`

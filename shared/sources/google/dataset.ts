@@ -72,6 +72,9 @@ export async function failureOf(
     return undefined;
   } catch (error) {
     const access = { service, permission, role, resource: project };
-    return blindSpot(`${name} of project ${project}`, { projects: [project] }, causeOf(error, access));
+    return {
+      ...blindSpot(`${name} of project ${project}`, { projects: [project] }, causeOf(error, access)),
+      dataset: name,
+    };
   }
 }

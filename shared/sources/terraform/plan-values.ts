@@ -64,7 +64,7 @@ function blocksThatStay(config: Raw, before?: Raw): Raw {
 }
 
 /** The `effective_` attributes are outputs, which a plan leaves stale or unknown, so they are passed over. */
-export function settingsOf(attributes: Raw, owner: Named, before?: Raw): Resource {
+export function plannedSettings(attributes: Raw, owner: Named, before?: Raw): Resource {
   const config = onlyBlock(attributes.node_config);
   const nodeConfig = config && {
     node_config: [

@@ -22,7 +22,15 @@ import { type Block, PlanCode } from './plan-code.ts';
 import { declaredIn } from './plan-declared.ts';
 import { forgottenIn } from './plan-forgotten.ts';
 import { isChanged, ownPools } from './plan-pools.ts';
-import { attributesAt, HIDDEN, rawAt, settingsOf, switchedOff, type Versions, waitingPaths } from './plan-values.ts';
+import {
+  attributesAt,
+  HIDDEN,
+  rawAt,
+  plannedSettings,
+  switchedOff,
+  type Versions,
+  waitingPaths,
+} from './plan-values.ts';
 import { clusterRefOf, isComplete, LEVELS } from './resource.ts';
 import { marksInMask, sensitivePaths } from './sensitive.ts';
 
@@ -91,14 +99,14 @@ function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry)
   const [was, willBe] = [names ? names.poolBefore : undefined, names ? names.poolAfter : undefined].map((name) =>
     ownerOf(cluster, name),
   ) as [Named, Named];
-  const settingsBefore = before && settingsOf(before, was);
+  const settingsBefore = before && plannedSettings(before, was);
   const leastVersion = rawText(after?.min_master_version);
   return {
     ...entry,
     ...names,
-    recorded: recorded && recorded !== before ? settingsOf(recorded, was) : settingsBefore,
+    recorded: recorded && recorded !== before ? plannedSettings(recorded, was) : settingsBefore,
     before: settingsBefore,
-    after: after && settingsOf(after, willBe, updated),
+    after: after && plannedSettings(after, willBe, updated),
     sensitive: sensitivePaths(versions.marks ?? []),
     computedLater: attributesAt(level, waiting),
     switchedOff: after ? switchedOff(level, after) : [],
@@ -135,7 +143,7 @@ function keptOf({ source, address, level, cluster, replaces, versions, code, blo
   const declared = declaredIn(expressions, level, owner, code, block).filter(
     (setting) => !isSecret(setting.path) && mayBeIgnored(setting),
   );
-  const planned = declared.length > 0 ? settingsOf(after, owner, before) : undefined;
+  const planned = declared.length > 0 ? plannedSettings(after, owner, before) : undefined;
   const settings = declared.flatMap((setting) =>
     planned?.unknown.has(setting.path) ? [] : [{ ...setting, planned: planned?.values[setting.path] }],
   );

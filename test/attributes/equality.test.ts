@@ -86,7 +86,7 @@ describe('maintenance windows', () => {
     ['the third form', WEEKENDS, policy({ recurringMaintenanceWindow: thirdForm }), []],
     ['a daily window as a recurring one', {}, recurring('2026-01-03T02:00', 4, 'FREQ=DAILY'), []],
     ['another hour', WEEKENDS, recurring('2026-09-05T03:00', 8), ['end_time', 'start_time']],
-    ['a day longer', WEEKENDS, recurring('2026-09-05T02:00', 32), ['end_time']],
+    ['a day longer', WEEKENDS, recurring('2026-09-05T02:00', 32), ['end_time', 'start_time']],
     ['other days', WEEKENDS, recurring('2026-09-05T02:00', 8, 'FREQ=WEEKLY;BYDAY=SA'), ['recurrence']],
     [
       'the same fortnight',
@@ -98,13 +98,13 @@ describe('maintenance windows', () => {
       'the other fortnight',
       recurring('2026-01-03T02:00', 8, FORTNIGHTLY),
       recurring('2026-01-10T02:00', 8, FORTNIGHTLY),
-      ['start_time'],
+      ['end_time', 'start_time'],
     ],
     [
       'a weekday that the date gives',
       recurring('2026-01-03T02:00', 8, 'FREQ=WEEKLY'),
       recurring('2026-01-05T02:00', 8, 'FREQ=WEEKLY'),
-      ['start_time'],
+      ['end_time', 'start_time'],
     ],
     ['that weekday by name', SATURDAYS, recurring('2026-01-05T02:00', 8, 'FREQ=WEEKLY;BYDAY=SA'), []],
     ['another by name', SATURDAYS, recurring('2026-01-03T02:00', 8, 'FREQ=WEEKLY;BYDAY=MO'), ['recurrence']],
@@ -118,7 +118,7 @@ describe('maintenance windows', () => {
       'that weekday by name, in the other fortnight',
       recurring('2026-01-03T02:00', 8, 'FREQ=WEEKLY;INTERVAL=2'),
       recurring('2026-01-10T02:00', 8, FORTNIGHTLY),
-      ['start_time'],
+      ['end_time', 'start_time'],
     ],
     ['none', WEEKENDS, policy({}), ['end_time', 'recurrence', 'start_time']],
   ])('%s', async (_case, a, b, parts) => {

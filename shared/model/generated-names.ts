@@ -1,8 +1,8 @@
 /**
  * Terraform's `name_prefix` adds a time and a hexadecimal counter, in a long form or a short one. Modules often add a
- * dash and four random hexadecimal digits.
+ * dash and four random hexadecimal digits, and Pulumi adds seven.
  */
-const GENERATED_SUFFIX = /(?:-?\d{18}[0-9a-f]{8}|-?(?<!\d)\d{6}[0-9a-f]{3}|-[0-9a-f]{4})$/;
+const GENERATED_SUFFIX = /(?:-?\d{18}[0-9a-f]{8}|-?(?<!\d)\d{6}[0-9a-f]{3}|-[0-9a-f]{4}|-[0-9a-f]{7})$/;
 
 /** GPU models whose names happen to be four hexadecimal digits. */
 const GPU_MODEL = /-(?:a100|a800|b100|b200|b300)$/;

@@ -34,8 +34,8 @@ describe('peers that each agree with the standard, and not with each other', () 
     const live = fleet(labels('0'), labels('1'), labels('2'), labels('1', { y: '1' }));
     const matrix = group(`reference: ${A}, same: all, overrides: { a: { except: [labels.x] } }`, PROJECTS);
     expect(await gistOf({ live, matrix })).toEqual([
+      'divergence c/main labels (peers)',
       'divergence d/main labels (peers)',
-      'divergence group:g labels main (peers)',
     ]);
   });
 
@@ -83,7 +83,10 @@ describe('an expect of some keys of a map', () => {
 
 test.each([
   ['2027-01-09', []],
-  ['2027-06-01', ['divergence c maintenance_policy.recurring_window.start_time (peers)']],
+  [
+    '2027-06-01',
+    ['end', 'start'].map((part) => `divergence c maintenance_policy.recurring_window.${part}_time (peers)`),
+  ],
 ])('a window from %s against one that has begun', async (first, found) => {
   const from = (date) => {
     const window = { startTime: `${date}T02:00:00Z`, endTime: `${date}T08:00:00Z` };
@@ -105,7 +108,6 @@ describe('what was not compared is said', () => {
     [role('expect: { autoscaling.max_node_count: { min: 0, max: 10 } }'), totals, 'limits nothing in acme-a'],
     [group('same: all'), fleet({ pools: {} }, { pools: {} }), 'no cluster has any'],
     [role('same: [labels.taem]'), totals, 'labels.taem, which no peer sets'],
-    [group('same: [machines]'), fleet({}, {}, { pools: { other: {} } }), 'no pools of acme-c/us-east4/c:'],
   ])('%s', async (matrix, live, words) => {
     expect(await notesOf(live, matrix)).toEqual([expect.stringMatching(new RegExp(`^info: .*${words}`))]);
   });
@@ -133,7 +135,7 @@ describe('what was not compared is said', () => {
       live: fleet({}, {}, { currentMasterVersion: undefined }),
       matrix: group('same: all'),
     });
-    expect(report.skipped).toMatchObject([{ source: 'minor_version between peers', scope: { clusters: [IDS[2]] } }]);
+    expect(report.skipped[0]).toMatchObject({ source: 'minor_version between peers', scope: { clusters: [IDS[2]] } });
   });
 });
 
@@ -147,11 +149,29 @@ test.each([{ group: 'g' }, { group: 'g/x' }, { cluster: 'a' }])(
   },
 );
 
-test('a waiver for a tie holds for its values only', async () => {
+test('a waiver with a list holds for a tie of those values only', async () => {
   const matrix = group('same: all', 'waivers: [{ group: g, attribute: disk_size_gb, value: [100, 200], reason: x }]');
   const sized = (diskSizeGb) => fleet({}, config({ diskSizeGb }));
   expect(await gistOf({ live: sized(200), matrix })).toEqual([]);
   expect(await gistOf({ live: sized(20), matrix })).toEqual(['divergence group:g disk_size_gb main (peers)']);
+});
+
+describe('the suggested waiver for a tie holds each cluster to its own value', () => {
+  const sized = (...sizes) => fleet(...sizes.map((diskSizeGb) => config({ diskSizeGb })));
+  const TIE = ['divergence group:g disk_size_gb main (peers)'];
+
+  test.each([
+    [[100, 200, 300], []],
+    [[200, 100, 300], TIE],
+    [[200, 200, 300], TIE],
+    [[100, 200, 300, 100], []],
+    [[100, 200, 300, 400], TIE],
+    [[100, 200, 50, 100], ['divergence c/main disk_size_gb (peers)']],
+  ])('%j', async (sizes, found) => {
+    const { findings } = await reportOf({ live: sized(100, 200, 300), matrix: group('same: all') });
+    const matrix = group('same: all', `waivers:\n  ${waiverLine(waiverFor(findings), NOW)}`);
+    expect(await gistOf({ live: sized(...sizes), matrix })).toEqual(found);
+  });
 });
 
 test('the suggested waiver for a tie between on and off pins the settings of the block', async () => {
