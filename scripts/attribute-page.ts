@@ -46,21 +46,19 @@ Against a state, a setting is compared as it is written. Against the matrix and 
 
 - **The value in effect.** A setting that is left out has the value that GKE uses in its place: a fixed default, its
   cluster's value, or the default of its version. The notes say which. Where that cannot be told, the value is unknown. It
-  then differs from no peer. A rule that names it is a blind spot, and \`same: all\` lists it under *Not checked* if a peer's
-  value is known. \`{ equals: null }\` passes where a setting is left out.
-- **Own names.** Peers may differ by the name of their own cluster, pool, project or region, but only in links and where
-  the notes say *holds names*.
+  then differs from no peer. A rule that names it is a blind spot, and \`same: all\` lists it under *Not checked*.
+  \`{ equals: null }\` passes where a setting is left out.
+- **Own names.** Peers may differ by the name of their own cluster, pool, project, region or zone, but only in links and where
+  the notes say *holds names*. Identical values are always equal. So if staging uses production's service account, \`same\` notices
+  only when a third peer has an account of its own.
 - **What GKE adds.** Its taint on GPU, TPU, Arm, Windows, sandboxed and queued pools is no difference while the hardware
   explains it. It is one if two pools have such hardware and only one has the taint, or if a pool without has it.
 - **Two spellings.** The default service account equals its address.
 - **Maintenance windows.** Two windows are equal if they open at the same times and for as long, whatever their form or first
-  date. \`expect\` reads the \`start_time\`, \`end_time\` and \`recurrence\` that it is given as one window. If two windows end at the
-  same moment and differ in length, the finding is on \`start_time\`, so compare both.
-- **Limits for windows.** Rules are compared part by part, after the usual synonyms of RFC 5545 are resolved, so rarer ways to
-  name the same days still differ. \`same\` on \`recurrence\` without \`start_time\` compares the day that the first date gives, but
-  not which of every two weeks it picks; \`recurrence: reference\` alone compares neither. In a rollout, or without a plain
-  \`start_time\` beside it, an \`end_time\` has no length: it equals any end that is whole weeks away, or whole days for a daily
-  rule, and no other. A rollout does not match a window in another form.
+  date. A peer's window that differs has a finding on each setting that must change. Rules are compared part by part, after the
+  usual synonyms of RFC 5545, so rarer ways to name the same days still differ. \`expect\` and a rollout read the \`start_time\`,
+  \`end_time\` and \`recurrence\` that they are given as one window. An \`end_time\` without its start has no length: it equals any end
+  that is whole weeks away, or whole days for a daily rule.
 - **Estimates.** Allocatable CPU and memory are ranges, and reports show the low end. A rule that holds for only a part of
   the range is a blind spot.
 

@@ -1,7 +1,7 @@
 // Decides what to send, by comparing the open findings with what Slack was last given. It does no I/O.
 import { worstFirst } from '../audit/findings.ts';
 import { groupedBy } from '../base/grouped.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { rank } from '../model/fleet.ts';
 import { byText } from '../model/ids.ts';
 import type { Closed, Incident, Ledger, Notified, Tracked } from '../store/ledger.ts';

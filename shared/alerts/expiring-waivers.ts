@@ -3,7 +3,7 @@ import type { Checked } from '../audit/run-checks.ts';
 import { DAY } from '../base/clock.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { counted, listed } from '../base/text.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import type { WaivedFinding } from '../model/finding.ts';
 import { rank } from '../model/fleet.ts';
 import { stableId } from '../model/ids.ts';

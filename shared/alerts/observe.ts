@@ -3,7 +3,7 @@ import type { Checked } from '../audit/run-checks.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { mapValues } from '../base/map-values.ts';
 import type { OverLimit } from '../io/audit-size.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind } from '../model/finding.ts';
 import { stableId } from '../model/ids.ts';

@@ -1,8 +1,8 @@
 // Which incident a finding belongs to, and the channel, threshold and timing of that incident.
 import type { Checked } from '../audit/run-checks.ts';
 import { DAY } from '../base/clock.ts';
+import type { Matrix, SlackSettings } from '../matrix/schema.ts';
 import { selects } from '../matrix/select.ts';
-import type { Matrix, SlackSettings } from '../matrix/types.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Cluster, NOTHING_UNKNOWN, type Severity } from '../model/fleet.ts';
 import { parseClusterId, projectOf } from '../model/ids.ts';

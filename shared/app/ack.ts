@@ -5,7 +5,7 @@ import { DAY, isoTime } from '../base/clock.ts';
 import { UsageError } from '../base/errors.ts';
 import type { Run } from '../io/run.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { readLedger, withLease } from '../store/lease.ts';
 import type { Acknowledgement } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';

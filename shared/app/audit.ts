@@ -9,7 +9,7 @@ import { AuditSize } from '../io/audit-size.ts';
 import type { Pattern } from '../io/inputs.ts';
 import { type Run, withShare } from '../io/run.ts';
 import { machineTypesIn } from '../matrix/needs.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { blindSpot } from '../model/blind-spot.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import type { ClusterRef } from '../model/ids.ts';

@@ -1,6 +1,6 @@
 // Binds a matrix to its sources, so that the code that keeps the ledger need not know how a fleet is read.
 import { type Run, withShare } from '../io/run.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import type { ChangedBy, Finding } from '../model/finding.ts';
 import { narrowed } from '../report/narrow.ts';
 import type { Narrowing } from '../report/selection.ts';

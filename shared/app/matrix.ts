@@ -2,7 +2,8 @@
 import { CHECKS } from '../checks/index.ts';
 import type { Run } from '../io/run.ts';
 import { parseMatrixFor } from '../matrix/parse.ts';
-import type { Extensions, Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
+import type { Extensions } from '../matrix/types.ts';
 import { type LoadedMatrix, loadMatrixFor } from '../sources/matrix-file.ts';
 import { addressMistake } from '../sources/terraform/backends/index.ts';
 

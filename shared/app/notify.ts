@@ -12,7 +12,7 @@ import { LATEST_PAGE, saveRun } from '../history/history.ts';
 import { OverLimit } from '../io/audit-size.ts';
 import { type Run, withShare } from '../io/run.ts';
 import type { MatrixError } from '../matrix/parse.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import type { Finding } from '../model/finding.ts';
 import { projectOf } from '../model/ids.ts';
 import { checkLedger, type LeasedLedger, readLedger, withGrace, withLease } from '../store/lease.ts';

@@ -5,10 +5,10 @@ import {
   byDefault,
   filledIn,
   GOOGLE_LABELS,
+  inApiAs,
   LOGGING_VARIANT,
   readonlyPort,
   registryHosts,
-  inApiAs,
 } from './exception-kinds.ts';
 import { covers, POOL_DEFAULTS } from './traits.ts';
 import type { Exception } from './types.ts';

@@ -29,9 +29,9 @@ export function betweenPeers(a: Place, b: Place): Lenience {
     places: [a, b],
     sameName: (left, right) => {
       if (renamed(right, b, a) === left) return true;
-      const readings = (text: string, owner: Named): string[] => {
+      const readings = (text: string, named: Named): string[] => {
         if (isHidden(text)) return digestsOf(text);
-        return isHidden(left) || isHidden(right) ? digestsOf(hide(text, owner)) : maskings(text, owner);
+        return isHidden(left) || isHidden(right) ? digestsOf(hide(text, named)) : maskings(text, named);
       };
       const theirs = readings(right, b);
       return readings(left, a).some((reading) => theirs.includes(reading));
@@ -208,13 +208,13 @@ export function alike(field: Field, a: Maybe, b: Maybe, how: Lenience = {}): boo
   }
 }
 
-/** The value with its owner's names masked wherever the field holds names. Peers with equal results are alike. */
-export function withoutOwnNames(field: Field, value: Maybe, owner: Named): unknown {
-  if (Array.isArray(value)) return value.map((item) => withoutOwnNames(field, item, owner));
+/** The value with own names masked wherever the field holds names. Peers with equal results are alike. */
+export function withoutOwnNames(field: Field, value: Maybe, named: Named): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutOwnNames(field, item, named));
   if (isRecord(value)) {
     const fieldAt = (key: string): Field => field.children.find((child) => child.key === key) ?? field;
-    return Object.entries(value).map(([key, item]) => [key, withoutOwnNames(fieldAt(key), item, owner)]);
+    return Object.entries(value).map(([key, item]) => [key, withoutOwnNames(fieldAt(key), item, named)]);
   }
   if (typeof value !== 'string' || !field.holdsNames) return value;
-  return isHidden(value) ? digestsOf(value).slice(0, 2).at(-1) : anonymous(value, owner);
+  return isHidden(value) ? digestsOf(value).slice(0, 2).at(-1) : anonymous(value, named);
 }

@@ -1,7 +1,7 @@
 import { dig, rawText } from '../base/json.ts';
 import { GKE_TAINTS, isSandboxed } from '../gke/hardware.ts';
 import { compareVersions } from '../gke/versions.ts';
-import { byDefault, GOOGLE_LABELS, LOGGING_VARIANT, readonlyPort, registryHosts, inApiAs } from './exception-kinds.ts';
+import { byDefault, GOOGLE_LABELS, inApiAs, LOGGING_VARIANT, readonlyPort, registryHosts } from './exception-kinds.ts';
 import type { Exception } from './types.ts';
 
 const HARMLESS_METADATA = [

@@ -1,5 +1,5 @@
 // What a check is. The checks themselves, and their list, are in checks/.
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind } from '../model/finding.ts';
 import type { Severity } from '../model/fleet.ts';

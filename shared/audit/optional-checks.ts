@@ -1,5 +1,5 @@
 // The matrix's `checks`: how severe an optional check's findings are, or that it is off.
-import type { Group, Matrix } from '../matrix/types.ts';
+import type { Group, Matrix } from '../matrix/schema.ts';
 import type { Kind } from '../model/finding.ts';
 import type { Severity } from '../model/fleet.ts';
 import type { Facts } from './check.ts';

@@ -1,6 +1,6 @@
 // Runs the checks, and turns their results into findings and blind spots.
 import { AuditSize } from '../io/audit-size.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind, Resolution, WaivedFinding } from '../model/finding.ts';
 import type { Snapshot } from '../model/fleet.ts';
@@ -21,7 +21,7 @@ import { findingsOf, homesOf, worstFirst } from './findings.ts';
 import { asConfigured } from './optional-checks.ts';
 import { resolver } from './resolution.ts';
 import { type Basis, reportedElsewhere, type Result } from './result.ts';
-import { clustersInNoGroup, skippedIn, settingsTooNew } from './skipped.ts';
+import { clustersInNoGroup, settingsTooNew, skippedIn } from './skipped.ts';
 
 export interface Inputs {
   snapshot: Snapshot;

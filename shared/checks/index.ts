@@ -1,5 +1,5 @@
 import type { Check } from '../audit/check.ts';
-import type { Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { conflict } from './conflict.ts';
 import { divergence } from './divergence/index.ts';
 import { fit } from './fit.ts';

@@ -2,7 +2,7 @@
 import type { Facts, FleetCheck } from '../audit/check.ts';
 import { at, type Draft, fail, pass, type Result, unknown } from '../audit/result.ts';
 import { hasPassed } from '../matrix/dates.ts';
-import type { Retirement } from '../matrix/types.ts';
+import type { Retirement } from '../matrix/schema.ts';
 import type { Place } from '../model/fleet.ts';
 import { managedPlaces } from '../ownership/owners.ts';
 import { mayBeRetiring, NO_ADDRESS, retirementOf } from '../parity/retiring.ts';

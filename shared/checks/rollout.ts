@@ -7,7 +7,7 @@ import { fail, type Result, unknown } from '../audit/result.ts';
 import { dig } from '../base/json.ts';
 import { counted, listed } from '../base/text.ts';
 import { hasPassed } from '../matrix/dates.ts';
-import type { Rollout } from '../matrix/types.ts';
+import type { Rollout } from '../matrix/rollouts.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Reading, stringsOf } from '../model/fleet.ts';
 import type { ClusterProgress, RolloutProgress } from '../parity/rollouts.ts';

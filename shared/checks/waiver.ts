@@ -1,9 +1,9 @@
 // A waiver that has expired while it is still needed, or that matches nothing.
 import { shortName } from '../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Conclusions } from '../audit/check.ts';
+import type { Conclusions, Facts, MatrixCheck } from '../audit/check.ts';
 import { fail, pass, type Result, unknown } from '../audit/result.ts';
 import { counted } from '../base/text.ts';
-import type { Waiver } from '../matrix/types.ts';
+import type { Waiver } from '../matrix/schema.ts';
 import type { Finding } from '../model/finding.ts';
 
 declare module '../model/finding.ts' {

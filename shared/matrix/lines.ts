@@ -2,8 +2,9 @@
 import { dig, isRecord, type Raw } from '../base/json.ts';
 import { type ClusterNames, resolvedName } from './cluster-names.ts';
 import type { Path } from './parts.ts';
+import type { Matrix, Rules } from './schema.ts';
 import { subjectsOf } from './subjects.ts';
-import type { Matrix, RuleRef, Rules, Written } from './types.ts';
+import type { RuleRef, Written } from './types.ts';
 
 type Section = Written & Pick<Rules, 'expect' | 'except'> & { overrides?: object; pools?: object };
 

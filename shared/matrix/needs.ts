@@ -3,8 +3,8 @@ import type { Attribute } from '../attributes/types.ts';
 import type { Kind } from '../model/finding.ts';
 import { parseClusterId, projectOf } from '../model/ids.ts';
 import { allRoleRules } from './rules.ts';
+import type { Matrix, RoleRules, Rules } from './schema.ts';
 import { isLabelPattern } from './select.ts';
-import type { Matrix, RoleRules } from './types.ts';
 
 export function roleRulesIn(matrix: Matrix): RoleRules[] {
   return Object.values(matrix.groups ?? {}).flatMap(allRoleRules);
@@ -35,7 +35,7 @@ export function declaredMachineTypes({ expect = [] }: RoleRules): string[] {
 export function attributesIn(matrix: Matrix): Attribute[] {
   const { baseline = {}, rollouts = [] } = matrix;
   const ofBaseline = [baseline, ...Object.values(baseline.overrides ?? {})].flatMap(({ pools }) => pools ?? []);
-  const inRules = [...roleRulesIn(matrix), ...ofBaseline].flatMap(({ expect = [], same = [] }) => [
+  const inRules = [...roleRulesIn(matrix), ...ofBaseline].flatMap(({ expect = [], same = [] }: Rules) => [
     ...expect.map(({ attribute }) => attribute),
     ...(same === 'all' ? [] : same),
   ]);

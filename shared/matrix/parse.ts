@@ -7,8 +7,8 @@ import { crossCheck } from './cross-checks.ts';
 import { attachLines } from './lines.ts';
 import { suggestion } from './nearest.ts';
 import type { Complain, Path } from './parts.ts';
-import { matrixSchema } from './schema.ts';
-import type { Extensions, Matrix } from './types.ts';
+import { type Matrix, matrixSchema } from './schema.ts';
+import type { Extensions } from './types.ts';
 import { wrongSpacesIn } from './wrong-spaces.ts';
 import { type Mistake, parseYaml } from './yaml.ts';
 

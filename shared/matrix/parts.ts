@@ -5,6 +5,7 @@ import { MIB, parseQuantity } from '../base/quantities.ts';
 import { clipped } from '../base/text.ts';
 import { deadlineOf, timesMeant } from './dates.ts';
 import { suggestion } from './nearest.ts';
+import type { Written } from './types.ts';
 
 export type Path = (string | number)[];
 export type Complain = (message: string, path?: Path) => void;
@@ -143,3 +144,8 @@ export const wholeNumber = custom({ type: 'integer', minimum: 0 }, (raw) => {
   if (!Number.isInteger(numberOf(raw))) throw new Invalid(`must be a whole number, not ${quoted(raw)}`);
   return numberOf(raw);
 });
+
+/** An entry that gets its lines once the whole matrix is parsed. */
+export function written<Entry>(schema: z.ZodType<Entry>): z.ZodType<Entry & Written> {
+  return schema as z.ZodType<Entry & Written>;
+}

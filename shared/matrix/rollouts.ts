@@ -8,9 +8,9 @@ import type { Value, Values } from '../model/fleet.ts';
 import { expectationsOf } from './attributes.ts';
 import { type ClusterNames, memberPatternOf, resolvedName } from './cluster-names.ts';
 import { suggestion } from './nearest.ts';
-import { attempt, type Complain, custom, date, Invalid, object, STRING, text } from './parts.ts';
+import { attempt, type Complain, custom, date, Invalid, object, STRING, text, written } from './parts.ts';
 import { isInGroup, isLabelPattern, matchesCluster, matchesGlob } from './select.ts';
-import { type Move, REFERENCE, type Rollout } from './types.ts';
+import { type Move, REFERENCE } from './types.ts';
 
 type ValuesByPath = Map<string, { attribute: Attribute; value: Value | undefined }>;
 
@@ -60,7 +60,7 @@ function movesOf(entry: Raw, complain: Complain): Move[] {
   });
 }
 
-export function rolloutsSchema(names: ClusterNames): z.ZodType<Rollout[]> {
+export function rolloutsSchema(names: ClusterNames) {
   const values = custom({ type: 'object' }, (raw) => raw);
   const wave = custom({ anyOf: [STRING, { type: 'array', items: STRING }] }, (raw) =>
     [raw].flat().map((each) => memberPatternOf(each, names)),
@@ -79,9 +79,12 @@ export function rolloutsSchema(names: ClusterNames): z.ZodType<Rollout[]> {
   }).required({ name: true, group: true, from: true, to: true, by: true });
   // `checkRollouts` reports what is wrong with the values, together with any other mistake in the entry.
   return z.array(
-    entry.transform(({ from, to, ...rest }) => ({ ...rest, moves: movesOf({ ...rest, from, to }, () => {}) })),
+    written(entry.transform(({ from, to, ...rest }) => ({ ...rest, moves: movesOf({ ...rest, from, to }, () => {}) }))),
   );
 }
+
+/** With neither `role` nor `pool`, it changes the clusters' own attributes. Each wave of `order` is a list of patterns. */
+export type Rollout = z.infer<ReturnType<typeof rolloutsSchema>>[number];
 
 /** The group that the matrix declares, for its own name or for one that `per` makes of it. */
 export function declaredGroup(groups: unknown, name: string): Raw | undefined {

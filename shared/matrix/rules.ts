@@ -1,9 +1,10 @@
 // The rules that hold for one cluster, once its overrides are merged in.
 import type { Attribute, Level } from '../attributes/types.ts';
 import type { Cluster } from '../model/fleet.ts';
+import type { Baseline, Group, RoleRules, Rules } from './schema.ts';
 import { picksCluster } from './select.ts';
 import { subjectsOf } from './subjects.ts';
-import type { Baseline, Expectation, Group, Overrides, RoleRules, Rules } from './types.ts';
+import type { Expectation, Overrides } from './types.ts';
 
 function applying<Kept>(overrides: Overrides<Kept> = {}, cluster: Cluster): Kept[] {
   const patterns = Object.keys(overrides).filter((pattern) => picksCluster(pattern, cluster));

@@ -23,12 +23,13 @@ import {
   quoted,
   STRING,
   text,
-  texts,
   withShorthand,
+  written,
 } from './parts.ts';
 import { rolloutsSchema } from './rollouts.ts';
+import { poolMatch, selector } from './selectors.ts';
 import { discoverSchema, terraformSchema } from './sources.ts';
-import type { Extensions, Matrix } from './types.ts';
+import type { CheckSettings, Extensions, Written } from './types.ts';
 import * as part from './parts.ts';
 
 const severity = choice(SEVERITIES);
@@ -44,10 +45,6 @@ const workload = object({
   overhead: resources,
 });
 
-const poolMatch = withShorthand('name', object({ name: texts, labels: part.textMap, address: texts }), {
-  type: ['string', 'array'],
-});
-
 const channel = text.describe('"#name", or a channel id.');
 const slackSettings = {
   channel,
@@ -58,11 +55,6 @@ const slackSettings = {
     "How long versions may differ while GKE's own upgrade goes round. 14d if left out.",
   ),
 };
-const criteria = { projects: texts, names: texts, locations: texts, labels: part.textMap };
-const selector = object({
-  ...criteria,
-  exclude: object(criteria).describe('Leaves out the clusters that this picks.'),
-});
 const routes = z
   .array(object({ select: selector, channel }).required({ select: true, channel: true }))
   .describe('Channels for findings whose group has none. The first route that matches the cluster counts.');
@@ -135,24 +127,25 @@ function versionOf(raw: unknown): 1 {
 }
 
 /** `names` are the file's own short names for clusters. */
-export function matrixSchema(names: ClusterNames, extensions: Extensions): z.ZodType<Matrix> {
+export function matrixSchema(names: ClusterNames, extensions: Extensions) {
   const clusterPattern = custom(STRING, (raw) => clusterPatternOf(raw, names));
   const byCluster = <Kept>(kept: z.ZodType<Kept>) =>
     z
       .record(z.string(), kept)
-      .transform((written) =>
-        Object.fromEntries(Object.entries(written).map(([key, value]) => [resolvedName(key, names), value])),
+      .transform((entries) =>
+        Object.fromEntries(Object.entries(entries).map(([key, value]) => [resolvedName(key, names), value])),
       )
       .describe('Rules for single clusters, by name, id, glob or KEY=VALUE.');
 
   const optional = extensions.checks
     .filter((check) => check.optional)
     .map(({ kind }) => [kind, checkSeverity] as const);
-  const checkSettings = object(Object.fromEntries(optional)).describe(
+  const checkSettings: z.ZodType<CheckSettings> = object(Object.fromEntries(optional)).describe(
     'The severity of each optional check. info if left out.',
   );
 
-  const role = object({ ...roleRules(false), overrides: byCluster(object(roleRules(true))) });
+  const roleOverride = written(object(roleRules(true)));
+  const role = written(object({ ...roleRules(false), overrides: byCluster(roleOverride) }));
   const group = object({
     clusters: listOf(STRING, (raw) => clusterIdOf(raw, names)),
     select: selector.describe('Picks among the watched projects.'),
@@ -172,7 +165,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions): z.Zod
         z.preprocess((raw) => raw ?? {}, role),
       )
       .describe('Roles: the pools that do one job in each cluster.'),
-    overrides: byCluster(object({ ...rules('cluster', true), pools: z.record(z.string(), object(roleRules(true))) })),
+    overrides: byCluster(written(object({ ...rules('cluster', true), pools: z.record(z.string(), roleOverride) }))),
     slack,
   });
   const dated = { owner: text, reason: text };
@@ -204,17 +197,30 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions): z.Zod
     discover: discoverSchema,
     terraform: terraformSchema(extensions),
     clusters: z.record(z.string(), custom(STRING, fullIdOf)).describe('Short names for project/location/name.'),
-    groups: z.record(z.string(), group),
+    groups: z.record(z.string(), written(group)),
     baseline: object({ ...baselineRules(false), overrides: byCluster(object(baselineRules(true))) }).describe(
       'What must hold in every watched cluster.',
     ),
     checks: checkSettings,
     rollouts: rolloutsSchema(names).describe('Planned changes. While one lasts, its old and new values may coexist.'),
-    retire: z.array(retirement).describe('Pools on their way out.'),
-    waivers: z.array(waiver).describe('Findings that are accepted for now.'),
+    retire: z.array(written(retirement)).describe('Pools on their way out.'),
+    waivers: z.array(written(waiver)).describe('Findings that are accepted for now.'),
     slack: slackWithRoutes,
   }).required({ version: true });
 }
+
+/** A loaded matrix. Short names have been replaced by cluster ids, and durations are in milliseconds. */
+export type Matrix = Partial<z.infer<ReturnType<typeof matrixSchema>>> & Written;
+export type Group = NonNullable<Matrix['groups']>[string];
+export type Role = NonNullable<Group['pools']>[string];
+export type RoleRules = Omit<Role, 'overrides'>;
+export type Rules = Pick<Role, 'expect' | 'same' | 'except' | 'severity' | 'lines'>;
+export type Baseline = NonNullable<Matrix['baseline']>;
+export type Retirement = NonNullable<Matrix['retire']>[number];
+export type Waiver = NonNullable<Matrix['waivers']>[number];
+export type Workload = z.infer<typeof workload>;
+export type Resources = z.infer<typeof resources>;
+export type SlackSettings = z.infer<typeof slack>;
 
 /** The JSON Schema for editors. It completes and explains; `validate` has the last word. */
 export function jsonSchema(extensions: Extensions): part.JsonSchema {

@@ -4,7 +4,7 @@ import { isSameOrHidden, plainLabels } from '../attributes/hidden.ts';
 import { regionOf } from '../gke/locations.ts';
 import type { Cluster, Pool, Reading, Values } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
-import type { PoolMatch, Selector } from './types.ts';
+import type { PoolMatch, Selector } from './selectors.ts';
 
 const compiled = new Map<string, RegExp>();
 

@@ -2,7 +2,7 @@
 import type * as z from 'zod';
 import { type Discovery, PARENT } from '../model/discovery.ts';
 import { Invalid, listOf, nameOf, object, quoted, STRING, textMap, texts, withShorthand } from './parts.ts';
-import type { Extensions, Matrix } from './types.ts';
+import type { Extensions } from './types.ts';
 
 function parentOf(raw: unknown): string {
   const parent = nameOf(raw).toLowerCase().replace('organisations/', 'organizations/');
@@ -23,7 +23,7 @@ export const discoverSchema: z.ZodType<Discovery> = withShorthand(
   { type: ['string', 'array'] },
 ).describe('Projects to find at each run, and to watch whole.');
 
-export function terraformSchema({ addressMistake }: Extensions): z.ZodType<Matrix['terraform']> {
+export function terraformSchema({ addressMistake }: Extensions) {
   const stateAddressOf = (raw: unknown): string => {
     const mistake = addressMistake(nameOf(raw));
     if (mistake) throw new Invalid(mistake);

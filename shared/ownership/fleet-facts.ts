@@ -1,5 +1,6 @@
 import type { AuditSize } from '../io/audit-size.ts';
-import type { Matrix, Selector } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
+import type { Selector } from '../matrix/selectors.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
 import type { Cluster, Resource, Severity } from '../model/fleet.ts';
 import type { ForgottenResource, KeptResource, PlacedChange, States } from '../model/terraform.ts';

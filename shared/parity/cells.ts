@@ -4,7 +4,8 @@ import { alike, betweenPeers, identical, pathsThatVary } from '../attributes/com
 import { anonymous } from '../attributes/own-names.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { groupedBy } from '../base/grouped.ts';
-import type { Rollout, RuleRef } from '../matrix/types.ts';
+import type { Rollout } from '../matrix/rollouts.ts';
+import type { RuleRef } from '../matrix/types.ts';
 import { mapOf, type Reading, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
 import { compares, type Peer, type Row } from './peers.ts';
 import { afterRollouts } from './rollout-values.ts';

@@ -1,6 +1,6 @@
 // A rollout may build new pools beside the old ones, under other names. Old and new then share a row.
 import { groupedBy } from '../base/grouped.ts';
-import type { Rollout } from '../matrix/types.ts';
+import type { Rollout } from '../matrix/rollouts.ts';
 import { resourceOf } from '../model/fleet.ts';
 import type { Member } from './members.ts';
 import type { Distance } from './pairing.ts';

@@ -2,8 +2,9 @@
 import { plainLabels } from '../attributes/hidden.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { groupRulesFor, overridesFor, roleRulesFor } from '../matrix/rules.ts';
+import type { Group, RoleRules, Rules } from '../matrix/schema.ts';
 import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../matrix/select.ts';
-import type { Group, RoleRules, RuleRef, Rules } from '../matrix/types.ts';
+import type { RuleRef } from '../matrix/types.ts';
 import { type Cluster, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import { byText } from '../model/ids.ts';

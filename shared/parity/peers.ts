@@ -1,7 +1,8 @@
 // A peer is a cluster or a pool, with the attributes in which its rules hold it to the others.
 import { CATALOGUE, isBetweenPeers, POOLS } from '../attributes/catalogue.ts';
 import type { Attribute } from '../attributes/types.ts';
-import type { RuleRef, Rules } from '../matrix/types.ts';
+import type { Rules } from '../matrix/schema.ts';
+import type { RuleRef } from '../matrix/types.ts';
 import type { Place } from '../model/fleet.ts';
 import { type Member, type Membership, type Origin, originOf } from './members.ts';
 

@@ -1,6 +1,6 @@
 // Which pools the matrix's `retire` entries pick. A retiring pool fills no role and has no peers.
+import type { Retirement } from '../matrix/schema.ts';
 import { matchesPool, picksCluster } from '../matrix/select.ts';
-import type { Retirement } from '../matrix/types.ts';
 import type { Cause } from '../model/blind-spot.ts';
 import type { Cluster, Pool } from '../model/fleet.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';

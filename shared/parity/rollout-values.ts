@@ -2,7 +2,8 @@
 import { read } from '../attributes/catalogue.ts';
 import { sameRecord } from '../attributes/compare.ts';
 import type { Attribute } from '../attributes/types.ts';
-import type { Move, Rollout } from '../matrix/types.ts';
+import type { Rollout } from '../matrix/rollouts.ts';
+import type { Move } from '../matrix/types.ts';
 import {
   mapOf,
   type Place,

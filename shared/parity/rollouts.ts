@@ -2,8 +2,9 @@
 import { CATALOGUE, read } from '../attributes/catalogue.ts';
 import { againstMatrix, alike } from '../attributes/compare.ts';
 import type { Attribute } from '../attributes/types.ts';
+import type { Rollout } from '../matrix/rollouts.ts';
 import { isInGroup, matchesPool, picksCluster } from '../matrix/select.ts';
-import type { Move, Rollout } from '../matrix/types.ts';
+import type { Move } from '../matrix/types.ts';
 import { type Cluster, type Place, type Resource, resourceOf, UNKNOWN } from '../model/fleet.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Member, Membership } from './members.ts';

@@ -1,8 +1,8 @@
 // Finds the clusters that a selector picks. Trying it on every cluster would take groups times clusters.
 import { plainLabels } from '../attributes/hidden.ts';
 import { groupedBy } from '../base/grouped.ts';
+import type { Selector } from '../matrix/selectors.ts';
 import { matchesGlob, matchesLabel, selects } from '../matrix/select.ts';
-import type { Selector } from '../matrix/types.ts';
 import type { Cluster, Snapshot } from '../model/fleet.ts';
 
 /** One thing that a selector can ask about: the project, the name, or a label. */

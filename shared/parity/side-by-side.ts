@@ -4,7 +4,7 @@ import type { Attribute } from '../attributes/types.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { mapValues } from '../base/map-values.ts';
 import { AuditSize } from '../io/audit-size.ts';
-import type { Group, Rules } from '../matrix/types.ts';
+import type { Group, Rules } from '../matrix/schema.ts';
 import { type Cluster, mapOf, type Place, type Reading, type Snapshot, UNKNOWN } from '../model/fleet.ts';
 import type { States } from '../model/terraform.ts';
 import type { Cell } from './cells.ts';

@@ -1,7 +1,7 @@
 // Which blind spots could hide something about a plan. The others must not block it.
 import { matchesByAddress } from '../matrix/needs.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { selectsProject } from '../matrix/select.ts';
-import type { Matrix } from '../matrix/types.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import { projectOf } from '../model/ids.ts';
 import type { AuditedGroup } from '../parity/rows.ts';

@@ -6,7 +6,8 @@ import { inputCause, type Pattern, readInput } from '../io/inputs.ts';
 import type { Run } from '../io/run.ts';
 import { readText } from '../io/text-file.ts';
 import { MatrixError, parseMatrixFor } from '../matrix/parse.ts';
-import type { Extensions, Matrix } from '../matrix/types.ts';
+import type { Matrix } from '../matrix/schema.ts';
+import type { Extensions } from '../matrix/types.ts';
 
 const MATRIX_LIMIT = MIB;
 const MAY_PASS = ['rate-limited', 'unavailable', 'timeout', 'deadline'];

@@ -1,7 +1,7 @@
 // What an audit covers. Every command and `doctor` ask here, so that they agree.
 import { matchesByAddress, namedProjects } from '../matrix/needs.ts';
+import type { Matrix } from '../matrix/schema.ts';
 import { matchesGlob } from '../matrix/select.ts';
-import type { Matrix } from '../matrix/types.ts';
 import type { Discovery } from '../model/discovery.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import type { Snapshot } from '../model/fleet.ts';

@@ -36,14 +36,14 @@ function isSecret({ path, type }: Field, text: string, isMarked: (path: string) 
   return (type === 'text' ? !path.endsWith('.key') : FREE_FORM.includes(path)) && isMarked(path);
 }
 
-function hidden(field: Field, value: Value, owner: Named, isMarked: (path: string) => boolean): Value {
-  const hideText = (text: string): string => (text === '' || isHidden(text) ? text : hide(text, owner));
-  if (Array.isArray(value)) return value.map((item) => hidden(field, item, owner, isMarked));
+function hidden(field: Field, value: Value, named: Named, isMarked: (path: string) => boolean): Value {
+  const hideText = (text: string): string => (text === '' || isHidden(text) ? text : hide(text, named));
+  if (Array.isArray(value)) return value.map((item) => hidden(field, item, named, isMarked));
   if (typeof value === 'string') return isSecret(field, value, isMarked) ? hideText(value) : value;
   if (typeof value !== 'object' || isGkeEntry(field, rawText(value.key), value.value)) return value;
   const entries = Object.entries(value).map(([key, item]) => {
     const child = field.children.find((each) => each.key === key);
-    if (child) return [key, hidden(child, item, owner, isMarked)];
+    if (child) return [key, hidden(child, item, named, isMarked)];
     const isSecretEntry = isMarked(`${field.path}.${key}`) && !isGkeEntry(field, key, item);
     return [key, isSecretEntry ? hideText(rawText(item)) : item];
   });
@@ -52,14 +52,14 @@ function hidden(field: Field, value: Value, owner: Named, isMarked: (path: strin
   return result;
 }
 
-function withHiddenValues<Kept extends Resource>(resource: Kept, owner: Named, marks: string[]): Kept {
-  const level = owner.pool ? 'pool' : 'cluster';
+function withHiddenValues<Kept extends Resource>(resource: Kept, named: Named, marks: string[]): Kept {
+  const level = named.pool ? 'pool' : 'cluster';
   if (marks.length === 0 && !resource.values[REGISTRY_LISTS[level]]) return resource;
   const isMarked = (path: string): boolean => marks.some((mark) => mark === '' || covers(mark, path));
   const convert = (values: Values): Values => {
     const entries = Object.entries(values).map(([path, value]) => {
       const attribute = CATALOGUE[level].byPath.get(path);
-      return [path, attribute ? hidden(attribute, value, owner, isMarked) : value];
+      return [path, attribute ? hidden(attribute, value, named, isMarked) : value];
     });
     return Object.fromEntries(entries) as Values;
   };
@@ -68,7 +68,7 @@ function withHiddenValues<Kept extends Resource>(resource: Kept, owner: Named, m
 }
 
 /** Finds the marks for a cluster or pool. A mark on one key of a map holds in the whole fleet, since peers share keys. */
-function markFinder({ snapshot, states, changes }: Read, kept: KeptResource[]): (owner: Named) => string[] {
+function markFinder({ snapshot, states, changes }: Read, kept: KeptResource[]): (named: Named) => string[] {
   const fleet = new FleetIndex(snapshot);
   const keyOf = (cluster: ClusterRef, pool?: string): string => `${fleet.idOf(cluster)}/${pool ?? ''}`;
   const own = new Map<string, string[]>();
@@ -100,8 +100,8 @@ function planned(cluster: Partial<ClusterRef>): ClusterRef {
 export function withoutSecrets(read: Read, kept: KeptResource[] = []): Read {
   const marksOf = markFinder(read, kept);
   const cleaned = <Kept extends Resource>(resource: Kept, cluster: ClusterRef, pool?: string): Kept => {
-    const owner = { cluster, pool: pool === undefined ? undefined : { name: pool } };
-    return withHiddenValues(resource, owner, marksOf(owner));
+    const named = { cluster, pool: pool === undefined ? undefined : { name: pool } };
+    return withHiddenValues(resource, named, marksOf(named));
   };
   const cleanedRecord = (record: Recorded): Recorded => {
     const result = cleaned(record, record.cluster, record.pool);

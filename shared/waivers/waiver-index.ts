@@ -1,8 +1,8 @@
 // Finds the few waivers that could match a finding, so that time does not grow with findings times waivers.
 import { findAttribute } from '../attributes/catalogue.ts';
 import { plainLabels } from '../attributes/hidden.ts';
+import type { Waiver } from '../matrix/schema.ts';
 import { isLabelPattern, picksCluster } from '../matrix/select.ts';
-import type { Waiver } from '../matrix/types.ts';
 import { placeName } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import type { Values } from '../model/fleet.ts';

@@ -2,7 +2,8 @@
 import { type Inputs, runChecks } from '../../audit/run-checks.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { CHECKS } from '../../checks/index.ts';
-import type { CheckSettings, Matrix } from '../../matrix/types.ts';
+import type { Matrix } from '../../matrix/schema.ts';
+import type { CheckSettings } from '../../matrix/types.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { parseMatrix } from '../matrix.ts';

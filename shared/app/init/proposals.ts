@@ -1,7 +1,7 @@
 // Proposes groups: by the application in a label, else by the one in the names, else by likeness.
 import { groupedBy } from '../../base/grouped.ts';
+import type { Selector } from '../../matrix/selectors.ts';
 import { selects } from '../../matrix/select.ts';
-import type { Selector } from '../../matrix/types.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { lookalikes, renamedPools, type Seen } from './lookalikes.ts';
 import {

@@ -8,7 +8,7 @@ import { adviceOn, firstGap, type Limit, POD_RANGE, UNMEASURED } from '../../gke
 import { podRangeOf } from '../../gke/pod-ranges.ts';
 import { takenByOtherClusters } from '../../gke/usage.ts';
 import { asksFor, attributesIn } from '../../matrix/needs.ts';
-import type { Matrix } from '../../matrix/types.ts';
+import type { Matrix } from '../../matrix/schema.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster, Compute, Place } from '../../model/fleet.ts';
 import { causeOfGap, HEADROOM_DATASETS, headroomGap } from '../../parity/headroom-gaps.ts';

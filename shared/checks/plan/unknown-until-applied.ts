@@ -3,7 +3,7 @@ import { shortName } from '../../attributes/catalogue.ts';
 import type { Facts } from '../../audit/check.ts';
 import { at, type Result, unknown } from '../../audit/result.ts';
 import { roleRulesIn } from '../../matrix/needs.ts';
-import type { Matrix } from '../../matrix/types.ts';
+import type { Matrix } from '../../matrix/schema.ts';
 import type { Place } from '../../model/fleet.ts';
 import { UNNAMED_POOL } from '../../model/terraform.ts';
 import type { PlanFacts } from '../../ownership/fleet-facts.ts';

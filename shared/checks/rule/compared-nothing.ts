@@ -4,7 +4,7 @@ import type { Facts } from '../../audit/check.ts';
 import type { Draft } from '../../audit/result.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { listed } from '../../base/text.ts';
-import type { Rules } from '../../matrix/types.ts';
+import type { Rules } from '../../matrix/schema.ts';
 import { type Origin, ruleName } from '../../parity/members.ts';
 import { holds } from '../../parity/operators.ts';
 import type { AuditedGroup } from '../../parity/rows.ts';

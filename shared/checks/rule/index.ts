@@ -1,6 +1,6 @@
 // A rule of the matrix that can never fail, or that had nothing to compare. Either would let "Clean" mean nothing.
 import { read } from '../../attributes/catalogue.ts';
-import type { Facts, MatrixCheck, Conclusions } from '../../audit/check.ts';
+import type { Conclusions, Facts, MatrixCheck } from '../../audit/check.ts';
 import { fail, pass, type Result, unknown } from '../../audit/result.ts';
 import { matchesGlob } from '../../matrix/select.ts';
 import type { Place } from '../../model/fleet.ts';

@@ -5,8 +5,9 @@ import type { Attribute } from '../../attributes/types.ts';
 import type { Draft } from '../../audit/result.ts';
 import { listed } from '../../base/text.ts';
 import { ALWAYS_SET } from '../../gke/known-values.ts';
+import type { Matrix, Rules } from '../../matrix/schema.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
-import type { Expectation, Matrix, Operand, Rules, Test } from '../../matrix/types.ts';
+import type { Expectation, Operand, Test } from '../../matrix/types.ts';
 import { isExcepted } from '../../parity/peers.ts';
 import { forbiddenGlobsIn, impossibleValuesIn } from './impossible-values.ts';
 

@@ -4,7 +4,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { clipped, counted } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
 import { sides } from '../finding-text.ts';
-import { type PlaceValues, MOST_COLUMNS, type Section, talliesOf } from '../overview.ts';
+import { MOST_COLUMNS, type PlaceValues, type Section, talliesOf } from '../overview.ts';
 import { type ClusterView, type GroupView, toneOf } from './fleet-view.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
 import { badge, valueList, viewLink } from './parts.ts';

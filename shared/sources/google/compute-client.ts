@@ -1,7 +1,6 @@
 // Compute Engine's generated clients, each built on only the part of the API's schema that its dataset uses.
 // The whole schema is 11 MB. Building it takes an audit of 100 clusters in a new process from 2.4 s of CPU to 4.0 s.
 import type * as Gax from 'google-gax';
-import { settlesWithin } from '../../base/clock.ts';
 import { dig, type Raw } from '../../base/json.ts';
 import { call } from '../../io/call.ts';
 import { TimedOut } from '../../io/failure.ts';
@@ -63,17 +62,21 @@ export function computeLister<Client extends { initialize(): Promise<unknown> }>
   return async (run, list) => {
     const client = await clientFor(run.settings);
     const listAll = async () => {
-      const items = [];
-      // The options are new each time, because the client writes the project's routing header into them.
-      const listing = list(client, { autoPaginate: false })[Symbol.asyncIterator]();
-      for (;;) {
-        // The client fetches pages as they are needed, and its own timeout for one does not always fire.
-        const pending = listing.next();
-        if (!(await settlesWithin(pending, run.settings.timeout))) throw new TimedOut();
-        const next = await pending;
-        if (next.done) return items;
-        items.push(next.value);
-      }
+      let timer: NodeJS.Timeout | undefined;
+      // The client fetches pages as they are needed, and its own timeout for one does not always fire.
+      const stalled = new Promise<never>((_resolve, reject) => {
+        timer = setTimeout(() => reject(new TimedOut()), run.settings.timeout);
+      });
+      const collect = async () => {
+        const items = [];
+        // The options are new each time, because the client writes the project's routing header into them.
+        for await (const item of list(client, { autoPaginate: false })) {
+          items.push(item);
+          timer?.refresh();
+        }
+        return items;
+      };
+      return Promise.race([collect(), stalled]).finally(() => clearTimeout(timer));
     };
     // Each page is timed above. The listing as a whole has until the deadline.
     return call(run, 'compute', listAll, { timeout: Infinity });

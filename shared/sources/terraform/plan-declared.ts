@@ -75,7 +75,7 @@ function meansNone({ type, key }: Attribute, { value, through }: Constant): bool
 export function declaredIn(
   expressions: unknown,
   level: Level,
-  owner: Named,
+  named: Named,
   code: PlanCode,
   block: Block,
 ): DeclaredSetting[] {
@@ -90,11 +90,11 @@ export function declaredIn(
       : code.constantOf(expression, block);
     if (!constant || (constant.through && !isValidFor(attribute, constant))) return [];
     // A zonal cluster's own zone is not among its `node_locations` in a plan.
-    const isOwnZone = (item: unknown): boolean => level === 'cluster' && item === owner.cluster.location;
+    const isOwnZone = (item: unknown): boolean => level === 'cluster' && item === named.cluster.location;
     const raw = Array.isArray(constant.value)
       ? constant.value.filter((item) => !isOwnZone(item)).map(withoutNulls)
       : constant.value;
-    const value = valueOf(attribute, raw, CODE, owner);
+    const value = valueOf(attribute, raw, CODE, named);
     return value !== undefined || meansNone(attribute, constant)
       ? [{ path: attribute.path, value, through: constant.through }]
       : [];

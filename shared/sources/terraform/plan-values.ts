@@ -64,7 +64,7 @@ function blocksThatStay(config: Raw, before?: Raw): Raw {
 }
 
 /** The `effective_` attributes are outputs, which a plan leaves stale or unknown, so they are passed over. */
-export function plannedSettings(attributes: Raw, owner: Named, before?: Raw): Resource {
+export function plannedSettings(attributes: Raw, named: Named, before?: Raw): Resource {
   const config = onlyBlock(attributes.node_config);
   const nodeConfig = config && {
     node_config: [
@@ -80,7 +80,7 @@ export function plannedSettings(attributes: Raw, owner: Named, before?: Raw): Re
   const provisioning = scaling && {
     cluster_autoscaling: [{ enabled: attributes.enable_autopilot === true, ...scaling }],
   };
-  return stateResource({ ...attributes, effective_labels: labels, ...nodeConfig, ...provisioning }, owner);
+  return stateResource({ ...attributes, effective_labels: labels, ...nodeConfig, ...provisioning }, named);
 }
 
 /**

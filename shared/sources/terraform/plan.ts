@@ -25,8 +25,8 @@ import { isChanged, ownPools } from './plan-pools.ts';
 import {
   attributesAt,
   HIDDEN,
-  rawAt,
   plannedSettings,
+  rawAt,
   switchedOff,
   type Versions,
   waitingPaths,
@@ -72,7 +72,7 @@ function planIn(document: unknown): Raw {
     : new Unreadable('unsupported-format', 'It is not a plan.', HOW_TO_SHOW);
 }
 
-function ownerOf({ project = '?', location = '?', name = '?' }: Partial<ClusterRef>, pool?: string): Named {
+function namedBy({ project = '?', location = '?', name = '?' }: Partial<ClusterRef>, pool?: string): Named {
   return { cluster: { project, location, name }, pool: pool === undefined ? undefined : { name: pool } };
 }
 
@@ -97,7 +97,7 @@ function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry)
     poolAfter: poolNameAfter(versions, waiting),
   };
   const [was, willBe] = [names ? names.poolBefore : undefined, names ? names.poolAfter : undefined].map((name) =>
-    ownerOf(cluster, name),
+    namedBy(cluster, name),
   ) as [Named, Named];
   const settingsBefore = before && plannedSettings(before, was);
   const leastVersion = rawText(after?.min_master_version);
@@ -128,7 +128,7 @@ function keptOf({ source, address, level, cluster, replaces, versions, code, blo
   const { before, after, expressions } = versions;
   if (!before || !after || replaces || !isComplete(cluster)) return [];
   const pool = level === 'pool' ? rawText(after.name) : undefined;
-  const owner = ownerOf(cluster, pool);
+  const named = namedBy(cluster, pool);
   const sensitive = sensitivePaths(versions.marks ?? []);
   // A registry's address may hold a password.
   const secret = [
@@ -140,10 +140,10 @@ function keptOf({ source, address, level, cluster, replaces, versions, code, blo
   // What this plan changes is not being ignored. But `ignore_changes` may name one key of a map whose others change.
   const mayBeIgnored = ({ path, value, through }: DeclaredSetting): boolean =>
     isDeepStrictEqual(rawAt(before, path), rawAt(after, path)) || (!through && isRecord(value));
-  const declared = declaredIn(expressions, level, owner, code, block).filter(
+  const declared = declaredIn(expressions, level, named, code, block).filter(
     (setting) => !isSecret(setting.path) && mayBeIgnored(setting),
   );
-  const planned = declared.length > 0 ? plannedSettings(after, owner, before) : undefined;
+  const planned = declared.length > 0 ? plannedSettings(after, named, before) : undefined;
   const settings = declared.flatMap((setting) =>
     planned?.unknown.has(setting.path) ? [] : [{ ...setting, planned: planned?.values[setting.path] }],
   );

@@ -120,12 +120,12 @@ function recordedOf(instance: Instance, source: string, overruled?: Set<string>)
   }
   const ownsOnly = deposed || (tainted && !attributes.version && !attributes.master_version);
   const record = (raw: Raw, name?: string, marks = instance.marks): Recorded => {
-    const owner = { cluster, pool: name === undefined ? undefined : { name } };
+    const named = { cluster, pool: name === undefined ? undefined : { name } };
     // Under this flag the provider stops refreshing a pool's size, so the state no longer knows it.
     const isSizeFrozen = raw.ignore_node_count_changes === true || attributes.ignore_node_count_changes === true;
     const known = isSizeFrozen ? { ...raw, node_count: undefined, initial_node_count: undefined } : raw;
     return {
-      ...stateResource(known, owner),
+      ...stateResource(known, named),
       unknownSettings: unknownSettings(raw, name === undefined ? 'cluster' : 'pool'),
       sensitive: sensitivePaths(marks),
       source,
