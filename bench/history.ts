@@ -1,7 +1,7 @@
 // A month of scheduled runs for 100 clusters: how large the store gets, and how long `changes` takes.
 import assert from 'node:assert/strict';
-import { slack } from '../shared/alerts/slack.ts';
 import { auditorFor } from '../shared/app/auditor.ts';
+import { NETWORK } from '../shared/app/destinations.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { auditAndNotify } from '../shared/app/notify.ts';
 import { DAY, HOUR, isoTime, MINUTE } from '../shared/base/clock.ts';
@@ -36,7 +36,7 @@ export async function benchHistory(row: Row): Promise<void> {
     buckets.put('gs://live/clusters.json', clusters);
     const run = startRun(settings, () => {}, time);
     const auditor = auditorFor(run, await loadMatrix(run, env.GKE_PARITY_MATRIX), { live: ['gs://live/*'] });
-    const { result, failures } = await auditAndNotify(run, auditor, { store: openStore(STORE), messenger: slack });
+    const { result, failures } = await auditAndNotify(run, auditor, { store: openStore(STORE), transports: NETWORK });
     assert.deepEqual([failures, result.report.blind_spots], [[], []]);
     standIn.requests = [];
   };

@@ -1,7 +1,6 @@
-import { defaultChannel } from '../shared/alerts/routes.ts';
-import { slack } from '../shared/alerts/slack.ts';
 import { type Auditor, auditorFor, withNarrowingChecked } from '../shared/app/auditor.ts';
 import type { Audit } from '../shared/app/audit.ts';
+import { NETWORK, whyMute } from '../shared/app/destinations.ts';
 import {
   announceBrokenMatrix,
   auditAndNotify,
@@ -35,9 +34,8 @@ export interface AuditOptions extends FleetOptions, Narrowing {
 
 function checkNotifying(run: Run, { matrix }: Auditor, store?: Store): void {
   if (!store) throw new UsageError('--notify needs --store or GKE_PARITY_STORE, to remember what it has said.');
-  if (!run.settings.slackToken)
-    throw new UsageError('--notify needs SLACK_BOT_TOKEN. To see what would be sent, add --dry-run.');
-  if (!defaultChannel(matrix)) throw new UsageError('--notify needs a channel in the matrix, such as: slack: "#infra"');
+  const lacking = whyMute(matrix, run.settings);
+  if (lacking) throw new UsageError(`--notify needs ${lacking}. To see what would be sent, add --dry-run.`);
 }
 
 async function perform(
@@ -51,7 +49,7 @@ async function perform(
   if (notify) checkNotifying(run, auditor, store);
   // A store that is only in the environment is read and not written: it may be the deployed one.
   if (store && (notify || options.store))
-    return auditAndNotify(run, auditor, { store, messenger: notify ? slack : undefined });
+    return auditAndNotify(run, auditor, { store, transports: notify ? NETWORK : undefined });
   return { result: await auditReadOnly(run, auditor, plan ? undefined : store), failures: [] };
 }
 
@@ -67,7 +65,7 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
   const store = location === undefined ? undefined : openStore(location);
   const loaded = await matrixFor(run, options).catch(async (error: unknown) => {
     if (error instanceof MatrixError && store && options.notify && !options.dryRun)
-      await announceBrokenMatrix(run, error, { store });
+      await announceBrokenMatrix(run, error, { store, transports: NETWORK });
     throw error;
   });
   const auditor = withNarrowingChecked(auditorFor(run, loaded, sourcesFor(loaded, options)), options);

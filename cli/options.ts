@@ -18,8 +18,8 @@ import { note, progressLine } from './terminal.ts';
 
 export const DEFAULT_MATRIX = 'parity.yaml';
 
-/** These entries are for Cloud Monitoring. In a terminal they would only repeat the report. */
-const PAGING_EVENTS = ['finding-announced', 'findings-unlogged'];
+/** This entry is for Cloud Monitoring. In a terminal it would only repeat the report. */
+const PAGING_EVENT = 'finding-announced';
 
 export interface FleetOptions {
   matrix?: string;
@@ -43,7 +43,7 @@ export function runFor({ now }: FleetOptions): Run {
   const run = startRun(
     readSettings(),
     (_severity, event, message) => {
-      if (!PAGING_EVENTS.includes(event)) note(message);
+      if (event !== PAGING_EVENT) note(message);
     },
     now === undefined ? undefined : timeOf(now),
   );

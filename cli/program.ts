@@ -191,6 +191,8 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
       group(),
       cluster(),
       new Option('--attribute <name>', 'only this attribute, block or key of a map'),
+      new Option('--limit <count>', 'at most this many changes (default: all)'),
+      new Option('--page <next_page>', 'go on where an answer with --limit ended'),
       store(),
       matrix(),
       tableFormat(),

@@ -1,7 +1,6 @@
 import type { Request } from '@google-cloud/functions-framework';
-import { defaultChannel } from '../shared/alerts/routes.ts';
-import { slack } from '../shared/alerts/slack.ts';
 import { auditorFor, withNarrowingChecked } from '../shared/app/auditor.ts';
+import { NETWORK, whyMute } from '../shared/app/destinations.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { announceBrokenMatrix, auditAndNotify } from '../shared/app/notify.ts';
 import { RunError } from '../shared/base/errors.ts';
@@ -21,20 +20,19 @@ export async function runAsScheduled(
   delivery?: string,
   narrowing: Narrowing = {},
 ): Promise<{ status: number; result: Presentable }> {
-  const store = requiredStore(run);
+  const options = { store: requiredStore(run), delivery, transports: NETWORK };
   const loaded = await loadMatrix(run, matrixSource(run)).catch(async (error: unknown) => {
-    if (error instanceof MatrixError) await announceBrokenMatrix(run, error, { store, delivery });
+    if (error instanceof MatrixError) await announceBrokenMatrix(run, error, options);
     throw error;
   });
-  const { result, failures } = await auditAndNotify(run, withNarrowingChecked(auditorFor(run, loaded), narrowing), {
-    store,
-    delivery,
-    messenger: slack,
-  });
+  const { result, failures } = await auditAndNotify(
+    run,
+    withNarrowingChecked(auditorFor(run, loaded), narrowing),
+    options,
+  );
   // A run with no way to raise an alert must not look healthy for as long as the fleet happens to be clean.
-  if (failures.length === 0 && !(run.settings.slackToken && defaultChannel(loaded.matrix))) {
-    failures.push(new RunError('Alerts need SLACK_BOT_TOKEN, and `slack.channel` in the matrix.'));
-  }
+  const lacking = whyMute(loaded.matrix, run.settings);
+  if (failures.length === 0 && lacking) failures.push(new RunError(`Alerts need ${lacking}.`));
   const { status, counts, coverage, blind_spots } = result.report;
   const fields = {
     status,

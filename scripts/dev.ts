@@ -1,7 +1,7 @@
 // Serves both functions against the stand-in with the example fleet, and prints what Slack receives.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageText } from '../shared/alerts/preview.ts';
+import { messageText } from '../shared/alerts/slack/preview.ts';
 import { ROOT, startFunction } from '../test/support/processes.ts';
 import { StandIn } from '../test/support/stand-in/index.ts';
 

@@ -1,44 +1,45 @@
-// Records in the ledger that someone is working on a finding, which stops its reminders. It does no I/O.
+// Records in the ledger that someone is working on an alert, which stops its reminders. It does no I/O.
 import { UsageError } from '../base/errors.ts';
 import { clipped, inert, listed } from '../base/text.ts';
 import { stableId } from '../model/ids.ts';
-import type { Acknowledgement, Ledger, Tracked } from '../store/ledger.ts';
-import { incidentOf } from './routes.ts';
+import type { Acknowledgement, Alert, Ledger } from '../store/ledger.ts';
+import { findingOf, keyOf } from './alert.ts';
+import { receiptsOf } from './incidents.ts';
 
 /** The id that a message with several findings gives, to acknowledge them all at once. */
 export function incidentId(key: string): string {
   return stableId('incident', key);
 }
 
-/** The open findings that an id, or the start of one, names: a finding and what follows from it, or a whole incident. */
-export function findingsNamed({ open, incidents }: Ledger, id: string): Tracked[] {
+/** The open alerts that an id, or the start of one, names: a finding and what follows from it, or a whole Slack message. */
+export function alertsNamed(ledger: Ledger, id: string): Alert[] {
+  const { open } = ledger;
   const start = id.trim().toLowerCase();
   const quoted = `"${inert(clipped(id, 40))}"`;
   const all = Object.values(open);
   const findings = Object.keys(open).filter((each) => start !== '' && each.startsWith(start));
-  const keys = Object.keys(incidents).filter((key) => start !== '' && incidentId(key).startsWith(start));
-  const matches = findings.length > 0 ? findings : keys.map(incidentId);
+  const incidents = [...receiptsOf(ledger, 'slack')].filter(
+    ([key]) => start !== '' && incidentId(key).startsWith(start),
+  );
+  const matches = findings.length > 0 ? findings : incidents.map(([key]) => incidentId(key));
   if (matches.length === 0)
     throw new UsageError(
-      `No open finding or incident in the ledger has the id ${quoted}. Take one from the Slack message or the report.`,
+      `No open finding or incident in the ledger has the id ${quoted}. Take one from the alert or the report.`,
     );
   if (matches.length > 1) throw new UsageError(`The id ${quoted} is ambiguous: it starts ${listed(matches)}.`);
 
-  const [key] = keys;
-  if (findings.length === 0 && key !== undefined)
-    return all.filter((tracked) => incidentOf(tracked) === key && incidents[key]?.notified[tracked.finding.id]);
-  const followsFromIt = (tracked?: Tracked): boolean =>
-    tracked !== undefined &&
-    (tracked.finding.id === matches[0] || followsFromIt(open[tracked.finding.caused_by ?? '']));
+  if (findings.length === 0) return all.filter((alert) => incidents[0]?.[1].shows[keyOf(alert)]);
+  const followsFromIt = (alert?: Alert): boolean =>
+    alert !== undefined && (alert.about.id === matches[0] || followsFromIt(open[findingOf(alert)?.caused_by ?? '']));
   return all.filter(followsFromIt);
 }
 
-export function acknowledged(ledger: Ledger, findings: Tracked[], ack: Acknowledgement): Ledger {
-  const marked = findings.map((tracked) => [tracked.finding.id, { ...tracked, ack }] as const);
+export function acknowledged(ledger: Ledger, alerts: Alert[], ack: Acknowledgement): Ledger {
+  const marked = alerts.map((alert) => [alert.about.id, { ...alert, ack }] as const);
   return { ...ledger, open: { ...ledger.open, ...Object.fromEntries(marked) } };
 }
 
-/** The finding's acknowledgement, unless it has run out. */
-export function currentAck({ ack }: Tracked, now: number): Acknowledgement | undefined {
+/** The alert's acknowledgement, unless it has run out. */
+export function currentAck({ ack }: Alert, now: number): Acknowledgement | undefined {
   return ack && now < Date.parse(ack.until) ? ack : undefined;
 }

@@ -1,4 +1,4 @@
-// How a finding closed, now that a run no longer has it.
+// How an alert closed, now that a run no longer has what it was about.
 import { isDeepStrictEqual } from 'node:util';
 import { findAttribute, read } from '../attributes/catalogue.ts';
 import { shown, shownBlock } from '../attributes/shown.ts';
@@ -7,14 +7,15 @@ import type { Matrix } from '../matrix/schema.ts';
 import { isInGroup } from '../matrix/select.ts';
 import type { Move } from '../matrix/types.ts';
 import type { BlindSpot, Scope } from '../model/blind-spot.ts';
+import { exactId } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { UNKNOWN } from '../model/fleet.ts';
 import { projectOf } from '../model/ids.ts';
-import type { Closed, Tracked } from '../store/ledger.ts';
+import type { Problem } from '../model/problem.ts';
+import type { Closing } from '../store/ledger.ts';
+import { type About, isProblem } from './alert.ts';
 import { isOnlyAgainstPeers } from './majority.ts';
-
-export type HowClosed = Omit<Closed, 'label'>;
 
 /** A blind spot can leave the report because a larger one now covers it, such as its whole project. That is no fix. */
 function isInsideAnother(scope: Scope, spots: BlindSpot[]): boolean {
@@ -26,7 +27,7 @@ function isInsideAnother(scope: Scope, spots: BlindSpot[]): boolean {
   );
 }
 
-function ofBlindSpot({ scope = {} }: Tracked, { blindSpots, snapshot }: Checked): HowClosed | 'unread' {
+function ofBlindSpot({ scope = {} }: Problem, { blindSpots, snapshot }: Checked): Closing | 'unread' {
   if (isInsideAnother(scope, blindSpots)) return 'unread';
   const unreadFolders = blindSpots.filter((spot) => spot.scope.folders);
   // An outage hides the folders further down. A folder that stays denied must not keep the others open for ever.
@@ -55,14 +56,18 @@ function isInRollout({ group, pool, attribute }: Finding, { rollouts = [] }: Mat
 }
 
 /** Returns a function that says how an earlier finding closed, or that it could not be checked and stays open. */
-export function closer(checked: Checked, matrix: Matrix): (tracked: Tracked) => HowClosed | 'unread' {
+export function closer(checked: Checked, matrix: Matrix): (about: About) => Closing | 'unread' {
   const fleet = new FleetIndex(checked.snapshot);
   const waived = new Set(checked.waived.map(({ id }) => id));
-  return (tracked) => {
-    const { finding } = tracked;
-    if (finding.kind === 'broken-matrix' || finding.kind === 'over-limit') return { how: 'fixed' };
-    if (finding.kind === 'blind-spot') return ofBlindSpot(tracked, checked);
-    const how = waived.has(finding.id) ? 'waived' : checked.resolution(finding);
+  let waivedInPool: Set<string> | undefined;
+  const isWaived = (finding: Finding): boolean =>
+    waived.has(finding.id) ||
+    (finding.pool !== null &&
+      (waivedInPool ??= new Set(checked.waived.map((each) => exactId(each, true)))).has(exactId(finding, true)));
+  return (about) => {
+    if (isProblem(about)) return about.kind === 'blind-spot' ? ofBlindSpot(about, checked) : { how: 'fixed' };
+    const finding = about;
+    const how = isWaived(finding) ? 'waived' : checked.resolution(finding);
     if (how === 'unread') return how;
     // "Fixed" would suggest that someone changed this cluster, when it was the standard that moved.
     if (

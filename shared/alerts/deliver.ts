@@ -1,218 +1,118 @@
-// Sends each update to Slack and then records it in the ledger. A crash may repeat one message, but never loses one.
-import { DAY, isoTime } from '../base/clock.ts';
-import { listed } from '../base/text.ts';
-import type { Run } from '../io/run.ts';
-import type { LeasedLedger } from '../store/lease.ts';
-import type { Incident } from '../store/ledger.ts';
-import { forgetLogged, logAnnouncements } from './announcement-log.ts';
-import { type IncidentUpdate, MAX_NEW_MESSAGES } from './decide.ts';
-import { expiryMessage, type ExpiryNotice } from './expiring-waivers.ts';
-import { fixMessage } from './fix-blocks.ts';
-import type { Message, MessageContext } from './message-parts.ts';
-import { incidentMessage, replyMessage, SUPERSEDED } from './messages.ts';
-import { parseKey } from './routes.ts';
-import { type FailureKind, type Messenger, SlackError } from './slack.ts';
+// Sends each destination its updates. Each is stored as in doubt, then sent, then recorded, so that none is ever lost.
+import { RunError } from '../base/errors.ts';
+import { capitalised, listed } from '../base/text.ts';
+import type { Receipt } from '../store/ledger.ts';
+import { arrived, DeliveryError, type Destination, type Outgoing, type Setting } from './destination.ts';
+import { parseKey, receiptKey } from './incidents.ts';
+import { inDoubt, type Update, updatesFor } from './updates.ts';
 
-/** How long to go on trying to edit a message in a channel that the bot has left. */
-const GIVE_UP_AFTER = 7 * DAY;
-
-export interface Delivery {
-  run: Run;
-  messenger: Messenger;
-  leased: LeasedLedger;
-  context: MessageContext;
+/** `only` is for a run without an audit, which has nothing to say of the other incidents. */
+function updatesOf({ leased }: Setting, destination: Destination, only?: string[]): Update[] {
+  return updatesFor(leased.ledger, destination).filter(({ key }) => only?.includes(key) ?? true);
 }
 
-/** Where an incident's message is, and when it last appeared in the channel. */
-type Posted = Pick<Incident, 'route' | 'message' | 'diverted' | 'announced_at' | 'snooze'>;
-
-interface Sent {
-  posted: Posted;
-  /** The news is out, but Slack refused to edit the message. The next run tries that again. */
-  refusedEdit?: SlackError;
+function record({ leased }: Setting, { id }: Destination, { key }: Update, receipt: Receipt | undefined): void {
+  if (receipt) leased.ledger.receipts[receiptKey(id, key)] = receipt;
+  else delete leased.ledger.receipts[receiptKey(id, key)];
 }
 
-function isSlackFailure(error: unknown, ...kinds: FailureKind[]): error is SlackError {
-  return error instanceof SlackError && kinds.includes(error.kind);
-}
-
-/** These failures would hit every other message too. */
-function stopsAll(failure: SlackError): boolean {
-  return ['token', 'transient', 'unanswered'].includes(failure.kind);
-}
-
-/** Posts in the channel or, if that refuses, in the default channel. */
-async function postNewMessage(
-  { run, messenger, leased, context }: Delivery,
-  route: string | undefined,
-  write: (context: MessageContext) => Message,
-): Promise<Posted> {
-  const fallback = leased.ledger.default_channel;
-  if (!route) throw new SlackError('no_channel');
-  const announced_at = isoTime(context.now);
+async function sendAndRecord(
+  setting: Setting,
+  destination: Destination,
+  update: Update,
+  outgoing: Outgoing,
+  deferred: number,
+): Promise<DeliveryError | undefined> {
   try {
-    return { route, announced_at, message: await messenger.post(run, route, write(context)) };
-  } catch (error) {
-    if (!isSlackFailure(error, 'channel', 'unlisted') || !fallback || fallback === route) throw error;
-    run.log('WARNING', 'channel-refused', `The bot cannot post in ${route}, so the default channel gets its alert.`, {
-      channel: route,
-    });
-    const message = await messenger.post(run, fallback, write({ ...context, divertedFrom: route }));
-    return { route, announced_at, diverted: true, message };
-  }
-}
-
-/** The edit goes before the reply, because only an edit fails when the message has been deleted. */
-async function editAndReply(
-  { run, messenger, context }: Delivery,
-  update: IncidentUpdate,
-  before: Incident,
-): Promise<Sent> {
-  const { message, route, diverted, snooze } = before;
-  const content = incidentMessage(update, { ...context, divertedFrom: diverted ? route : undefined });
-  const refusedEdit = await messenger.edit(run, message, content).then(
-    () => undefined,
-    (error: unknown) => {
-      // An error that we do not know is no sign that the message is gone, so it is no reason to post another.
-      if (isSlackFailure(error, 'unlisted')) return error;
-      throw error;
-    },
-  );
-  if (update.news) {
-    const thread = { ts: message.ts, broadcast: update.broadcast };
-    await messenger.post(run, message.channel, replyMessage(update, update.news), thread);
-  }
-  const announced_at = update.broadcast ? isoTime(context.now) : before.announced_at;
-  return { posted: { route, message, diverted, snooze, announced_at }, refusedEdit };
-}
-
-async function send(delivery: Delivery, update: IncidentUpdate): Promise<Sent> {
-  if (update.before && !update.needsNewMessage) {
-    try {
-      return await editAndReply(delivery, update, update.before);
-    } catch (error) {
-      if (!isSlackFailure(error, 'message', 'channel', 'unlisted')) throw error;
+    if (!destination.isLocal) {
+      record(setting, destination, update, { ...inDoubt(update), id: outgoing.id });
+      // This write also stores the receipt of the previous update.
+      await setting.leased.save();
     }
-  }
-  const anew = { ...update, snoozedUntil: undefined };
-  return { posted: await postNewMessage(delivery, update.channel, (context) => incidentMessage(anew, context)) };
-}
-
-function record(
-  { leased: { ledger }, context }: Delivery,
-  update: IncidentUpdate,
-  { posted, refusedEdit }: Sent,
-): void {
-  const { key, before, open, notified, closed } = update;
-  const now = isoTime(context.now);
-  if (before && before.message !== posted.message) ledger.superseded.push({ message: before.message, at: now });
-  delete ledger.unconfirmed[key];
-  forgetLogged(ledger, update);
-  const digest = refusedEdit ? '' : update.digest;
-  const willRetry = refusedEdit && context.now - Date.parse(posted.announced_at) <= GIVE_UP_AFTER;
-  if (open.length === 0 && !willRetry) delete ledger.incidents[key];
-  else ledger.incidents[key] = { ...posted, digest, notified, closed, opened_at: before?.opened_at ?? now };
-}
-
-async function markSuperseded({ run, messenger, leased: { ledger }, context }: Delivery): Promise<void> {
-  for (const entry of ledger.superseded) {
-    const isDone = await messenger.edit(run, entry.message, SUPERSEDED).then(
-      () => true,
-      (error: unknown) => isSlackFailure(error, 'message') || context.now - Date.parse(entry.at) > GIVE_UP_AFTER,
-    );
-    if (isDone) ledger.superseded = ledger.superseded.filter((each) => each !== entry);
-  }
-}
-
-/** Marks the update as unconfirmed in the store, sends it, and records it. Returns Slack's error, if any. */
-async function sendAndRecord(delivery: Delivery, update: IncidentUpdate): Promise<SlackError | undefined> {
-  const { leased } = delivery;
-  const { unconfirmed } = leased.ledger;
-  const inDoubt = unconfirmed[update.key];
-  unconfirmed[update.key] = { ...inDoubt, ...update.notified };
-  try {
-    // This write also stores the record of the previous update.
-    await leased.save();
-    const sent = await send(delivery, update);
-    record(delivery, update, sent);
-    return sent.refusedEdit;
+    record(setting, destination, update, await outgoing.send(deferred));
+    return undefined;
   } catch (error) {
-    if (!inDoubt && !isSlackFailure(error, 'unanswered')) delete unconfirmed[update.key];
-    if (error instanceof SlackError) return error;
-    throw error;
+    const failure = error instanceof DeliveryError ? error : undefined;
+    if (!failure?.mayHaveArrived)
+      record(setting, destination, update, update.receipt && { ...update.receipt, unconfirmed: true });
+    if (!failure) throw error;
+    return failure;
   }
 }
 
-async function sendNotice(delivery: Delivery, notice: ExpiryNotice): Promise<SlackError | undefined> {
-  const { leased } = delivery;
-  try {
-    await postNewMessage(delivery, notice.channel, (context) => expiryMessage(notice, context));
-  } catch (error) {
-    if (error instanceof SlackError) return error;
-    throw error;
-  }
-  leased.ledger.expiry_notices = { ...leased.ledger.expiry_notices, ...notice.record };
-  await leased.save();
-  return undefined;
+/** Returns what there is to send. An update that the destination needs to hear nothing of counts as arrived. */
+function dueOf(setting: Setting, destination: Destination, updates: Update[]): [Update, Outgoing][] {
+  return updates.flatMap((update): [Update, Outgoing][] => {
+    const outgoing = destination.outgoing(update);
+    if (outgoing) return [[update, outgoing]];
+    const { receipt } = update;
+    // Only a send can end a doubt.
+    const doubts = receipt?.unconfirmed
+      ? Object.entries(receipt.shows).filter(([key, { doubt }]) => doubt && update.shows[key])
+      : [];
+    const shows = Object.assign(update.shows, Object.fromEntries(doubts));
+    record(setting, destination, update, arrived(update, { ...receipt, shows }));
+    return [];
+  });
 }
 
-/** Fixes go last and are tried once. They are in the report too, so losing them must not delay or repeat an alert. */
-async function sendFixes({ run, messenger, leased }: Delivery, sent: IncidentUpdate[]): Promise<void> {
-  for (const { key, before, open } of sent) {
-    const posted = leased.ledger.incidents[key]?.message;
-    const fixes = posted !== before?.message && fixMessage(open);
-    if (!posted || !fixes) continue;
-    try {
-      await messenger.post(run, posted.channel, fixes, { ts: posted.ts, broadcast: false });
-    } catch (error) {
-      if (!(error instanceof SlackError)) throw error;
-      run.log('WARNING', 'fixes-unsent', `The fixes for ${key} were not posted. ${error.message}`);
-      if (stopsAll(error)) return;
-    }
-  }
-}
-
-/** Returns why each undelivered message failed. The next run decides on those again. */
-export async function deliver(
-  delivery: Delivery,
-  updates: IncidentUpdate[],
-  notices: ExpiryNotice[] = [],
-): Promise<SlackError[]> {
-  for (const update of updates) logAnnouncements(delivery.run, delivery.leased.ledger, update, delivery.context.name);
-  // An edit can arrive without being answered. So forget what each message shows until its edit is confirmed.
-  for (const { before } of updates) if (before) before.digest = '';
-  const failures: SlackError[] = [];
-  const refusingChannels = new Set<string | undefined>();
+async function deliverTo(setting: Setting, destination: Destination, only?: string[]): Promise<DeliveryError[]> {
+  const updates = updatesOf(setting, destination, only);
+  if (destination.before) await destination.before(updates);
+  const due = dueOf(setting, destination, updates);
+  const failures: DeliveryError[] = [];
+  const closedLanes = new Set<string | undefined>();
   const sent: string[] = [];
-  let room = MAX_NEW_MESSAGES;
-  for (const [at, update] of updates.entries()) {
-    const { needsNewMessage, channel } = update;
-    if (needsNewMessage && (room === 0 || refusingChannels.has(channel))) continue;
-    const deferred =
-      needsNewMessage && room === 1 ? updates.slice(at + 1).filter((each) => each.needsNewMessage).length : 0;
-    const failure = await sendAndRecord({ ...delivery, context: { ...delivery.context, deferred } }, update);
-    if (!failure) {
-      sent.push(update.key);
-      if (needsNewMessage) room--;
-      continue;
-    }
-    failures.push(failure);
-    if (stopsAll(failure)) break;
-    if (needsNewMessage && isSlackFailure(failure, 'channel', 'unlisted')) refusingChannels.add(channel);
-  }
-  const topics = sent.map(parseKey).map(({ topic, routedTo }) => (routedTo ? `${topic} in ${routedTo}` : topic));
-  if (sent.length > 0)
-    delivery.run.log('INFO', 'alerts-sent', `Slack was told about ${listed(topics)}.`, { incidents: sent });
-  await delivery.leased.save();
-  for (const notice of notices.slice(0, room)) {
-    const failure = failures.some(stopsAll) ? undefined : await sendNotice(delivery, notice);
+  let room = destination.mostOpened;
+  for (const [at, [update, outgoing]] of due.entries()) {
+    const { opens, lane } = outgoing;
+    if (opens && (room === 0 || closedLanes.has(lane))) continue;
+    const deferred = opens && room === 1 ? due.slice(at + 1).filter(([, each]) => each.opens).length : 0;
+    const failure = await sendAndRecord(setting, destination, update, outgoing, deferred);
     if (failure) failures.push(failure);
+    else sent.push(update.key);
+    if (failure?.holdsUp === 'all') break;
+    if (opens && failure?.holdsUp === 'lane') closedLanes.add(lane);
+    if (opens && !failure) room--;
   }
-  await markSuperseded(delivery);
-  const delivered = new Set(failures.some(stopsAll) ? [] : sent);
-  await sendFixes(
-    delivery,
-    updates.filter(({ key }) => delivered.has(key)),
-  );
-  return failures;
+  if (sent.length > 0 && !destination.isLocal) {
+    const topics = sent.map(parseKey).map(({ topic, routedTo }) => (routedTo ? `${topic} in ${routedTo}` : topic));
+    const fields = { incidents: sent, destination: destination.id };
+    setting.run.log(
+      'INFO',
+      'alerts-sent',
+      capitalised(`${destination.name} was told about ${listed(topics)}.`),
+      fields,
+    );
+    await setting.leased.save();
+  }
+  const isDown = failures.some(({ holdsUp }) => holdsUp === 'all');
+  return [...failures, ...((await destination.after?.(room, isDown)) ?? [])];
+}
+
+/** Returns why each undelivered message failed. The next run decides on those again. No destination waits for another. */
+export async function deliver(setting: Setting, destinations: Destination[], only?: string[]): Promise<RunError[]> {
+  const outcomes = await Promise.allSettled(destinations.map((destination) => deliverTo(setting, destination, only)));
+  return outcomes.flatMap((outcome) => {
+    if (outcome.status === 'fulfilled') return outcome.value;
+    if (outcome.reason instanceof RunError) return outcome.reason;
+    throw outcome.reason;
+  });
+}
+
+/** What `deliver` would send, for a terminal. */
+export function preview(setting: Setting, destinations: Destination[]): string {
+  const texts = destinations
+    .filter(({ isLocal }) => !isLocal)
+    .flatMap((destination) => {
+      const due = updatesOf(setting, destination).flatMap((update) => destination.outgoing(update) ?? []);
+      const deferred = new Set(due.filter(({ opens }) => opens).slice(destination.mostOpened));
+      const messages = [
+        ...due.filter((each) => !deferred.has(each)).map((each) => each.preview()),
+        ...(destination.previewAfter?.() ?? []),
+        ...(deferred.size > 0 ? [`${deferred.size} more would follow in later runs.\n`] : []),
+      ];
+      return messages.length > 0 ? messages : [`Nothing would be sent to ${destination.name}.\n`];
+    });
+  return texts.join('\n');
 }

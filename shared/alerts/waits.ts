@@ -1,33 +1,39 @@
-// How long the announcement of a finding waits for the work that explains it, and what to say when it has waited.
+// How long an alert waits for the work that explains it, and what to say when it has waited.
 import { APPLY_LIMIT, type Explanation } from '../audit/explanations.ts';
 import { DAY, HOUR, isoTime } from '../base/clock.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { columnKey } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
-import type { Tracked } from '../store/ledger.ts';
-import { durationText } from './labels.ts';
+import type { Alert } from '../store/ledger.ts';
+import { durationText, findingOf } from './alert.ts';
 import { disputedValues } from './majority.ts';
-import type { Route } from './routes.ts';
+
+export interface Timing {
+  for: number;
+  upgrade_grace: number;
+}
 
 /** A blue-green upgrade soaks for a week at most, so an operation that lasts two is stuck. */
 const OPERATION_LIMIT = { forVersionAndSize: 14 * DAY, forOtherSettings: HOUR };
 
 /** One upgrade of one set of peers. The older version names it, since that stays the same as the majority moves. */
-function upgradeOf({ finding }: Pick<Tracked, 'finding'>): string {
+function upgradeOf(finding: Finding): string {
   return columnKey(finding) + disputedValues(finding).sort(compareVersions)[0];
 }
 
 /** Returns a look-up of when a finding's peers first differed in version, going by the findings of the last run. */
-export function upgradeStarts(open: Tracked[]): (finding: Finding) => string | undefined {
+export function upgradeStarts(open: Alert[]): (finding: Finding) => string | undefined {
   const starts = new Map<string, string>();
-  for (const tracked of open.filter(({ finding }) => finding.attribute?.endsWith('version'))) {
-    const [key, since] = [upgradeOf(tracked), tracked.differs_since ?? tracked.first_seen];
+  for (const alert of open) {
+    const finding = findingOf(alert);
+    if (!finding?.attribute?.endsWith('version')) continue;
+    const [key, since] = [upgradeOf(finding), alert.differs_since ?? alert.first_seen];
     if (since <= (starts.get(key) ?? since)) starts.set(key, since);
   }
-  return (finding) => starts.get(upgradeOf({ finding }));
+  return (finding) => starts.get(upgradeOf(finding));
 }
 
-function deadlineOf(explanation: Explanation, { first_seen, differs_since }: Tracked, route: Route): number {
+function deadlineOf(explanation: Explanation, { first_seen, differs_since }: Alert, timing: Timing): number {
   const firstSeen = Date.parse(first_seen);
   switch (explanation.by) {
     case 'apply':
@@ -38,17 +44,17 @@ function deadlineOf(explanation: Explanation, { first_seen, differs_since }: Tra
         firstSeen + (explanation.isVersionOrSize ? OPERATION_LIMIT.forVersionAndSize : OPERATION_LIMIT.forOtherSettings)
       );
     case 'upgrade':
-      return Date.parse(differs_since ?? first_seen) + route.upgrade_grace;
+      return Date.parse(differs_since ?? first_seen) + timing.upgrade_grace;
   }
 }
 
-function overdueText(explanation: Explanation, tracked: Tracked, now: number): string {
-  const age = durationText(now - Date.parse(tracked.differs_since ?? tracked.first_seen));
+function overdueText(explanation: Explanation, alert: Alert, now: number): string {
+  const age = durationText(now - Date.parse(alert.differs_since ?? alert.first_seen));
   switch (explanation.by) {
     case 'apply': {
       const lock = `${explanation.who ?? 'An apply'} has held a state's lock for ${durationText(now - explanation.lockedAt)}`;
       const died = now - explanation.lockedAt >= APPLY_LIMIT ? ', so the apply may have died' : '';
-      return `${tracked.wait ? `Waited ${age} for a Terraform apply. ` : ''}${lock}${died}.`;
+      return `${alert.wait ? `Waited ${age} for a Terraform apply. ` : ''}${lock}${died}.`;
     }
     case 'operation':
       return `Waited ${age} for a GKE operation, which is still running.`;
@@ -63,25 +69,24 @@ const ENDED = {
   upgrade: "GKE's own upgrade, which no longer explains this",
 };
 
-/** Decides whether a finding that is not yet firing starts to, or what it waits for and until when. */
-export function withWait(tracked: Tracked, explanations: Explanation[], route: Route, now: number): Tracked {
-  if (tracked.firing) return tracked;
+/** Decides whether a pending alert starts to fire, or what it waits for and until when. */
+export function withWait(alert: Alert, explanations: Explanation[], timing: Timing, now: number): Alert {
   const [longest] = explanations
-    .map((explanation) => ({ explanation, until: deadlineOf(explanation, tracked, route) }))
+    .map((explanation) => ({ explanation, until: deadlineOf(explanation, alert, timing) }))
     .sort((a, b) => b.until - a.until);
-  const age = now - Date.parse(tracked.first_seen);
+  const age = now - Date.parse(alert.first_seen);
   if (longest && now < longest.until) {
-    const until = Math.max(longest.until, now - age + route.for);
-    return { ...tracked, wait: { for: longest.explanation.by, until: isoTime(until) } };
+    const until = Math.max(longest.until, now - age + timing.for);
+    return { ...alert, wait: { for: longest.explanation.by, until: isoTime(until) } };
   }
-  if (age < route.for) return { ...tracked, wait: undefined };
+  if (age < timing.for) return { ...alert, wait: undefined };
   const isWorthSaying =
-    longest && (tracked.wait || longest.explanation.by === 'apply' || tracked.differs_since !== tracked.first_seen);
-  const ended = tracked.wait && `Waited ${durationText(age)} for ${ENDED[tracked.wait.for]}.`;
+    longest && (alert.wait || longest.explanation.by === 'apply' || alert.differs_since !== alert.first_seen);
+  const ended = alert.wait && `Waited ${durationText(age)} for ${ENDED[alert.wait.for]}.`;
   return {
-    ...tracked,
+    ...alert,
     firing: true,
     wait: undefined,
-    waited: isWorthSaying ? overdueText(longest.explanation, tracked, now) : ended,
+    waited: isWorthSaying ? overdueText(longest.explanation, alert, now) : ended,
   };
 }

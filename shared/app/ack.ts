@@ -1,6 +1,6 @@
 // Acknowledges a finding or an incident in the store, for the command and for the on-demand function.
-import { acknowledged, findingsNamed } from '../alerts/acknowledge.ts';
-import { labelOf } from '../alerts/labels.ts';
+import { acknowledged, alertsNamed } from '../alerts/acknowledge.ts';
+import { labelOf } from '../alerts/alert.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { UsageError } from '../base/errors.ts';
 import type { Run } from '../io/run.ts';
@@ -45,11 +45,11 @@ export async function acknowledge(
   if (ack.reason === '' || ack.reason.length > MAX_REASON_LENGTH)
     throw new UsageError(`\`reason\` must say who is on it or why, in at most ${MAX_REASON_LENGTH} characters.`);
   // A wrong id is refused before taking the lease, which would write a ledger into a mistyped store.
-  findingsNamed((await readLedger(run, store)).ledger, request.id);
+  alertsNamed((await readLedger(run, store)).ledger, request.id);
   return withLease(run, store, matrix, async (leased) => {
-    const findings = findingsNamed(leased.ledger, request.id);
-    leased.ledger = acknowledged(leased.ledger, findings, ack);
+    const alerts = alertsNamed(leased.ledger, request.id);
+    leased.ledger = acknowledged(leased.ledger, alerts, ack);
     await leased.save();
-    return { ...ack, findings: findings.map(({ finding }) => ({ id: finding.id, label: labelOf(finding) })) };
+    return { ...ack, findings: alerts.map(({ about }) => ({ id: about.id, label: labelOf(about) })) };
   });
 }

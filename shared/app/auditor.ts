@@ -1,5 +1,5 @@
 // Binds a matrix to its sources, so that the code that keeps the ledger need not know how a fleet is read.
-import { type Run, withShare } from '../io/run.ts';
+import { LOOK_UP_SHARE, type Run, withShare } from '../io/run.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import type { ChangedBy, Finding } from '../model/finding.ts';
 import { narrowed } from '../report/narrow.ts';
@@ -18,9 +18,6 @@ export interface Auditor {
   followsMatrixStates?: boolean;
   whoChanged?(findings: Finding[], lastRun?: number): Promise<Map<string, ChangedBy>>;
 }
-
-/** The share of the remaining time for optional look-ups. The rest is kept for the alerts. */
-export const LOOK_UP_SHARE = 0.2;
 
 export function auditorFor(run: Run, loaded: LoadedMatrix, sources: Sources = {}): Auditor {
   const auditor = {

@@ -1,27 +1,27 @@
 // Answers "what changed?", from a store or from two saved fleets.
-import { attributeNames, findAttributes, shortName } from '../attributes/catalogue.ts';
-import type { Attribute, Level } from '../attributes/types.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { BadQuery, RunError, UsageError } from '../base/errors.ts';
+import { groupedBy } from '../base/grouped.ts';
 import { clipped, counted, inert, listed } from '../base/text.ts';
 import { type Day, readDay, recordedDays } from '../history/change-days.ts';
+import { attributeFilter, PlaceFilter } from '../history/change-filter.ts';
 import { pastOf, readIndex } from '../history/history-index.ts';
 import { readLatest } from '../history/history.ts';
 import { advance, unknownFleet } from '../history/known-fleet.ts';
+import { pageOf, type Paging, type Part } from '../history/pages.ts';
 import { replay, snapshotTimes } from '../history/replay.ts';
 import type { Run } from '../io/run.ts';
 import { timesMeant } from '../matrix/dates.ts';
-import { suggestion } from '../matrix/nearest.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
-import type { Change, ChangeLog } from '../model/change.ts';
+import type { Change, ChangeLog, Gap } from '../model/change.ts';
 import { overdueAfter } from '../report/overdue.ts';
 import { directoryOf } from '../report/overview.ts';
-import { type Directory, type Narrowing, select } from '../report/selection.ts';
+import { type Directory, groupsByCluster, type Narrowing } from '../report/selection.ts';
 import type { LoadedMatrix } from '../sources/matrix-file.ts';
 import type { Store } from '../store/store.ts';
 import { type Audit, audit } from './audit.ts';
 
-export interface ChangeQuery extends Narrowing {
+export interface ChangeQuery extends Narrowing, Paging {
   since?: string;
   until?: string;
   attribute?: string;
@@ -30,7 +30,6 @@ export interface ChangeQuery extends Narrowing {
 /** The store has recorded nothing yet. */
 export class NoHistory extends UsageError {}
 
-const LEVELS: Level[] = ['pool', 'cluster'];
 const NOBODY: Directory = { names: {}, groups: [], clusters: [] };
 
 /** A date alone means its start for `since`, and its end for `until`. */
@@ -47,42 +46,6 @@ function timeOf(name: 'since' | 'until', text: string, now: number): string {
   }
 }
 
-/** The history holds settings, so a derived attribute stands for the settings that it follows from. */
-function settingsNamed(name: string): Attribute[] {
-  const named = LEVELS.flatMap((level) => findAttributes(level, name));
-  const quoted = `"${inert(clipped(name, 100))}"`;
-  if (named.length === 0)
-    throw new BadQuery(`unknown attribute ${quoted}${suggestion(shortName(name), LEVELS.flatMap(attributeNames))}`);
-  const settings = named.flatMap(
-    (each) => each.derived?.from.flatMap((path) => findAttributes(each.level, path)) ?? each,
-  );
-  if (settings.length === 0) throw new BadQuery(`${quoted} follows from no setting, so it has no history`);
-  return settings;
-}
-
-function attributeFilter(name: string | undefined): (change: Change) => boolean {
-  if (name === undefined) return () => true;
-  const settings = settingsNamed(name);
-  return ({ pool, attribute, keys }) =>
-    settings.some(
-      ({ level, path, entry }) =>
-        (level === 'pool') === (pool !== null) &&
-        (entry ? entry.of.path === attribute && keys?.includes(entry.key) : path === attribute),
-    );
-}
-
-/** `past` adds the clusters that have since been deleted, or have left their group. */
-function inSelection(changes: Change[], query: Narrowing, now: Directory, past: Directory['groups']): Change[] {
-  if (query.group === undefined && query.cluster === undefined) return changes;
-  const clusters = [...new Set([...now.clusters, ...changes.map(({ cluster }) => cluster)])];
-  const selected = select({ names: now.names, groups: [...now.groups, ...past], clusters }, query).clusters;
-  return changes.filter(({ cluster }) => selected.has(cluster));
-}
-
-function membersIn({ groups }: Day): Directory['groups'] {
-  return Object.entries(groups).flatMap(([cluster, names]) => names.map((name) => ({ name, clusters: [cluster] })));
-}
-
 async function latestDirectory(run: Run, store: Store, { group, cluster }: Narrowing): Promise<Directory> {
   const latest = group === undefined && cluster === undefined ? undefined : await readLatest(run, store);
   return latest ? directoryOf(latest.overview(), latest.report) : NOBODY;
@@ -97,16 +60,17 @@ function periodOf({ since, until }: ChangeQuery, now: number): { since: string; 
   return period;
 }
 
+function gapText({ from, to, clusters }: Gap): string {
+  const what = `Changes${clusters ? ` to ${listed(clusters, 5)}` : ''} ${from ? `between ${from} and` : 'just before'} ${to}`;
+  return `${what} may be missing, since history/fleet.jsonl was gone or damaged.`;
+}
+
 export async function changesInStore(run: Run, store: Store, query: ChangeQuery): Promise<ChangeLog> {
   const { since, until } = periodOf(query, run.startedAt);
   const hasAttribute = attributeFilter(query.attribute);
   const [{ index }, days] = await Promise.all([readIndex(run, store), recordedDays(run, store)]);
   const recordedFrom = index?.begins ?? (days[0] ? `${days[0]}T00:00:00.000Z` : '9999');
-  const wanted = days.filter((day) => day >= since.slice(0, 10) && day <= until);
-  const [recorded, snapshots] = await Promise.all([
-    Promise.all(wanted.map((day) => readDay(run, store, day))),
-    since > recordedFrom ? [] : snapshotTimes(run, store),
-  ]);
+  const snapshots = since > recordedFrom ? [] : await snapshotTimes(run, store);
   const older = snapshots.filter((time) => time < recordedFrom);
   const begins = older[0] ?? recordedFrom;
   const ends = index?.runs.at(-1) ?? snapshots.at(-1) ?? (days.at(-1) && `${days.at(-1)}T00:00:00.000Z`);
@@ -115,32 +79,48 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
   if (until < begins)
     throw new BadQuery(`The history begins at ${begins}, so nothing is known of the time until ${until}.`);
 
+  const isInPeriod = (day: string): boolean => day >= since.slice(0, 10) && day <= until;
+  // From the start of the day, so that a change has the same place in it whatever `since` is.
   const replayed = older.some((time) => time >= since)
     ? await replay(
         run,
         store,
         older.filter((time) => time <= until),
-        since,
+        since.slice(0, 10),
       )
     : { changes: [], unreadable: [] };
-  const all = [...replayed.changes, ...recorded.flatMap(({ changes }) => changes)];
-  const directory = index?.directory ?? (await latestDirectory(run, store, query));
-  const changes = inSelection(
-    all,
-    query,
-    directory,
-    query.group === undefined ? [] : recorded.flatMap(membersIn),
-  ).filter((change) => change.at >= since && change.at <= until && hasAttribute(change));
+  const parts: Part[] = [
+    ...[...groupedBy(replayed.changes, ({ at }) => at.slice(0, 10))].map(([name, changes]) => ({
+      name,
+      read: () => Promise.resolve({ changes, groups: {} }),
+    })),
+    ...days.filter(isInPeriod).map((day) => ({ name: `${day}r`, read: () => readDay(run, store, day) })),
+  ];
+  const places = new PlaceFilter(index?.directory ?? (await latestDirectory(run, store, query)), query);
+  const filterFor = (day: Day): ((change: Change) => boolean) => {
+    const isInPlace = places.on(day);
+    return (change) => change.at >= since && change.at <= until && isInPlace(change) && hasAttribute(change);
+  };
+  const { changes, next_page } = await pageOf(parts, filterFor, query);
+  if (changes.length === 0 && query.page === undefined) places.refuseUnknown();
   const unread = until >= ends ? (index?.unread ?? []) : [];
   const isOverdue = until > ends && run.startedAt - Date.parse(ends) > overdueAfter(index && pastOf(index));
+  const gaps = (index?.gaps ?? []).filter(({ from = '', to }) => to >= since && from < until);
+  const ahead = index ? changes.filter(({ at }) => at > ends).length : 0;
   const caveats = [
     since !== '' && since < begins && `The history begins at ${begins}. Earlier changes are not known.`,
     (since > ends || isOverdue) && `No audit has been stored since ${ends}. Later changes are not known.`,
     unread.length > 0 && `The last audit could not read ${listed(unread, 5)}. Changes there will show once it can.`,
     replayed.unreadable.length > 0 &&
       `${counted(replayed.unreadable.length, 'snapshot')} could not be read: ${listed(replayed.unreadable)}.`,
+    ...gaps.map(gapText),
+    ahead > 0 &&
+      `${counted(ahead, 'change is', 'changes are')} dated after the last audit, by a run that did not finish or whose clock was ahead.`,
+    next_page !== undefined &&
+      !query.newestFirst &&
+      `There are more changes than these ${changes.length}. Ask for the page ${next_page}.`,
   ];
-  return { version: 1, begins, ends, changes, caveats: caveats.filter((caveat) => caveat !== false) };
+  return { version: 1, begins, ends, changes, caveats: caveats.filter((caveat) => caveat !== false), next_page };
 }
 
 /** Each file is audited, without states, since that is what tells which clusters a group has. */
@@ -153,14 +133,19 @@ async function savedFleet(run: Run, loaded: LoadedMatrix, file: string): Promise
   throw new Failure(inert(`No cluster could be read from ${file}. ${spot.reason} ${spot.advice}`));
 }
 
+export function limitOf(text: string, most = Infinity): number {
+  if (/^[1-9]\d*$/.test(text) && Number(text) <= most) return Number(text);
+  throw new BadQuery(`limit must be a whole number from 1${most < Infinity ? ` to ${most}` : ' up'}`);
+}
+
 export async function changesBetween(
   run: Run,
   loaded: LoadedMatrix,
   files: [string, string],
   query: ChangeQuery,
 ): Promise<ChangeLog> {
-  if (query.since !== undefined || query.until !== undefined)
-    throw new BadQuery('--since and --until are for the store. Two snapshots have their own times.');
+  if ([query.since, query.until, query.limit, query.page].some((each) => each !== undefined))
+    throw new BadQuery('--since, --until, --limit and --page are for the store. Two snapshots have their own times.');
   const hasAttribute = attributeFilter(query.attribute);
   const [earlier, later] = [await savedFleet(run, loaded, files[0]), await savedFleet(run, loaded, files[1])];
   const [begins = '', ends = ''] = [earlier, later].map(({ report }) => report.observed_at ?? report.audited_at);
@@ -169,7 +154,15 @@ export async function changesBetween(
   advance(known, before, begins);
   const all = advance(known, after, ends);
   const [was, is] = [directoryOf(earlier.overview(), earlier.report), directoryOf(later.overview(), later.report)];
-  const changes = inSelection(all, query, is, was.groups).filter(hasAttribute);
+  const places = new PlaceFilter(is, query);
+  const changes = all
+    .filter(places.on({ changes: all, groups: Object.fromEntries(groupsByCluster(was.groups)) }))
+    .filter(hasAttribute);
+  if (changes.length === 0)
+    new PlaceFilter(
+      { ...is, groups: [...is.groups, ...was.groups], clusters: [...is.clusters, ...was.clusters] },
+      query,
+    ).refuseUnknown();
   const unread = [...new Set([...before.projects, ...after.projects])].filter(
     (project) => !before.listedWhole.includes(project) || !after.listedWhole.includes(project),
   );

@@ -1,6 +1,7 @@
 // Tries everything that a run needs, one thing at a time.
+import { entriesOf, type Entry, mistakeInSecret } from '../alerts/destinations/index.ts';
 import { defaultChannel } from '../alerts/routes.ts';
-import { callSlack } from '../alerts/slack.ts';
+import { callSlack } from '../alerts/slack/client.ts';
 import { messageOf } from '../base/errors.ts';
 import { counted, listed } from '../base/text.ts';
 import { shownAddress } from '../io/addresses.ts';
@@ -111,12 +112,16 @@ async function store(run: Run, location: string | undefined, { matrix }: LoadedM
   }
 }
 
-async function slack(run: Run, { matrix }: LoadedMatrix): Promise<Checkup> {
+async function slack(run: Run, { matrix }: LoadedMatrix): Promise<Checkup | []> {
   const channel = defaultChannel(matrix);
+  if (!channel && entriesOf(matrix).length > 0) return [];
   if (!run.settings.slackToken && !channel) {
     return outcome(
       'Slack',
-      { reason: 'It is not set up.', advice: 'Set SLACK_BOT_TOKEN, and `slack` in the matrix.' },
+      {
+        reason: 'It is not set up.',
+        advice: 'Set SLACK_BOT_TOKEN, and `slack` in the matrix. Or name a destination under `notify`.',
+      },
       '',
       'There will be no alerts.',
     );
@@ -140,7 +145,7 @@ async function slack(run: Run, { matrix }: LoadedMatrix): Promise<Checkup> {
     const channels = new Set([
       channel,
       ...Object.values(matrix.groups ?? {}).flatMap((group) => group.slack?.channel ?? []),
-      ...(matrix.slack?.routes ?? []).map((route) => route.channel),
+      ...(matrix.slack?.routes ?? []).flatMap((route) => route.channel ?? []),
     ]);
     const invitation = `Only a post can show that the bot is in ${listed([...channels], 10)}: run /invite @${user} there.`;
     if (metadata?.scopes?.includes('reactions:read') === false)
@@ -157,6 +162,14 @@ async function slack(run: Run, { matrix }: LoadedMatrix): Promise<Checkup> {
   } catch (error) {
     return { subject: 'Slack', health: 'failing', finding: messageOf(error) };
   }
+}
+
+/** Nothing is sent, since even a test would page someone. */
+function destination({ settings }: Run, entry: Entry): Checkup {
+  const reason = mistakeInSecret(entry, settings);
+  const advice = `Set ${entry.variable}. For the module, name its secret in \`notify.secrets\`.`;
+  const ok = `${entry.variable} is set. Only an alert can show that ${entry.type.title} accepts it.`;
+  return outcome(`notify.${entry.receiver}`, reason === undefined ? undefined : { reason, advice }, ok);
 }
 
 export async function examine(
@@ -191,6 +204,7 @@ export async function examine(
     ...projects.map((id) => project(run, id, datasets)),
     store(run, storeLocation, loaded),
     slack(run, loaded),
+    entriesOf(loaded.matrix).map((entry) => destination(run, entry)),
   ]);
   return [...checkups, ...rest.flat()];
 }

@@ -1,30 +1,30 @@
-// Audits that use the ledger: one that stores its result and notifies Slack, a dry run of it, and a read-only one.
-import { decide, type IncidentUpdate } from '../alerts/decide.ts';
-import { deliver } from '../alerts/deliver.ts';
-import { expiryNotices } from '../alerts/expiring-waivers.ts';
-import { observe, observeBrokenMatrix, observeOverLimit, withHistory } from '../alerts/observe.ts';
-import { preview } from '../alerts/preview.ts';
-import { type Messenger, slack } from '../alerts/slack.ts';
-import { noteSnoozes } from '../alerts/snooze.ts';
+// Audits that use the ledger: one that stores its result and sends alerts, a dry run of it, and a read-only one.
+import { findingOf, findingsIn } from '../alerts/alert.ts';
+import { deliver, preview } from '../alerts/deliver.ts';
+import { entriesOf, mistakeInSecret, requireSecrets } from '../alerts/destinations/index.ts';
+import { NO_AUDIT } from '../alerts/incidents.ts';
+import { observe, observeNoAudit, withHistory } from '../alerts/observe.ts';
 import { messageOf, RunError } from '../base/errors.ts';
 import { withAuthors } from '../history/authors.ts';
 import { LATEST_PAGE, saveRun } from '../history/history.ts';
 import { OverLimit } from '../io/audit-size.ts';
-import { type Run, withShare } from '../io/run.ts';
+import { LOOK_UP_SHARE, type Run, withShare } from '../io/run.ts';
 import type { MatrixError } from '../matrix/parse.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import type { Finding } from '../model/finding.ts';
-import { projectOf } from '../model/ids.ts';
+import { projectOf, stableId } from '../model/ids.ts';
+import type { Problem } from '../model/problem.ts';
 import { checkLedger, type LeasedLedger, readLedger, withGrace, withLease } from '../store/lease.ts';
 import { emptyLedger, type Ledger } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
-import { type Auditor, LOOK_UP_SHARE } from './auditor.ts';
+import type { Auditor } from './auditor.ts';
 import type { Audit } from './audit.ts';
+import { destinationsOf, forgetOthers, lastKnownRoutes, NETWORK, type Transports } from './destinations.ts';
 
 export interface NotifyOptions {
   store: Store;
-  /** Without one, the run is stored and nothing is sent. */
-  messenger?: Messenger;
+  /** Without them, the run is stored and nothing is sent. */
+  transports?: Transports;
   /** Cloud Scheduler's name for this run. */
   delivery?: string;
 }
@@ -36,17 +36,10 @@ export interface NotifyOutcome {
 }
 
 function projectsWithOpenFindings({ open }: Ledger): string[] {
-  const clusters = Object.values(open).flatMap(({ finding }) => (finding.severity !== 'info' && finding.cluster) || []);
+  const clusters = findingsIn(Object.values(open)).flatMap(
+    ({ severity, cluster }) => (severity !== 'info' && cluster) || [],
+  );
   return [...new Set(clusters.map(projectOf))];
-}
-
-/** Reactions are looked up only where a reminder is due. One that is found changes what there is to send. */
-async function updatesFor(run: Run, messenger: Messenger, ledger: Ledger, matrix?: Matrix): Promise<IncidentUpdate[]> {
-  const updates = decide(ledger, matrix, run.startedAt);
-  const reminded = updates.flatMap(({ before, news }) => (before && news?.reminder.length ? before : []));
-  if (reminded.length === 0) return updates;
-  await noteSnoozes(withShare(run, LOOK_UP_SHARE), messenger, reminded);
-  return decide(ledger, matrix, run.startedAt);
 }
 
 async function auditAndObserve(
@@ -56,17 +49,16 @@ async function auditAndObserve(
   delivery?: string,
 ): Promise<[Audit, Ledger]> {
   const result = await auditor.audit(projectsWithOpenFindings(ledger));
-  const { report, checked } = result;
-  const next = observe(ledger, { report, matrix: auditor.matrix, checked }, { now: run.startedAt, delivery });
+  const next = observe(ledger, result, auditor.matrix, { now: run.startedAt, delivery });
   const isByHand = ({ against, kind }: Finding): boolean =>
     against.includes('state') && ['divergence', 'missing', 'unmanaged'].includes(kind);
   const isNew = ({ id, live }: Finding): boolean =>
-    JSON.stringify(ledger.open[id]?.finding.live) !== JSON.stringify(live);
+    JSON.stringify(findingOf(ledger.open[id])?.live) !== JSON.stringify(live);
   const lastRun = ledger.audited_at === undefined ? undefined : Date.parse(ledger.audited_at);
-  for (const [id, change] of (await auditor.whoChanged?.(report.findings.filter(isByHand).filter(isNew), lastRun)) ??
-    []) {
-    const tracked = next.open[id];
-    if (tracked) tracked.finding.changed_by = change;
+  const authors = await auditor.whoChanged?.(result.report.findings.filter(isByHand).filter(isNew), lastRun);
+  for (const [id, changed_by] of authors ?? []) {
+    const [alert, finding] = [next.open[id], findingOf(next.open[id])];
+    if (alert && finding) alert.about = { ...finding, changed_by };
   }
   return [result, next];
 }
@@ -74,60 +66,83 @@ async function auditAndObserve(
 async function auditAndAnnounce(
   run: Run,
   auditor: Auditor,
-  { store, messenger, delivery }: NotifyOptions,
+  { store, transports, delivery }: NotifyOptions,
   leased: LeasedLedger,
 ): Promise<NotifyOutcome> {
   const { matrix } = auditor;
   const [audited, ledger] = await auditAndObserve(run, auditor, leased.ledger, delivery);
   leased.ledger = ledger;
-  const context = { now: run.startedAt, name: matrix.name, reportUrl: store.link(LATEST_PAGE) };
-  const updates = messenger ? await updatesFor(run, messenger, ledger, matrix) : [];
-  const notices = expiryNotices(ledger, matrix, audited.checked, run.startedAt);
-  const delivered =
-    messenger && updates.length + notices.length + ledger.superseded.length > 0
-      ? deliver({ run, messenger, leased, context }, updates, notices)
-      : leased.saveAndRelease().then(() => []);
-  const failures = await delivered.catch((error: unknown) => {
-    if (error instanceof RunError) return [error];
-    throw error;
+  const failures: RunError[] = [];
+  if (transports) {
+    const setting = { run, routes: matrix, leased, origin: store.location, reportUrl: store.link(LATEST_PAGE) };
+    const destinations = destinationsOf(setting, transports, { matrix, checked: audited.checked });
+    forgetOthers(setting, destinations);
+    failures.push(...(await deliver(setting, destinations)));
+  }
+  await leased.saveAndRelease().catch((error: unknown) => {
+    if (!(error instanceof RunError)) throw error;
+    failures.push(error);
   });
   return { result: { ...audited, report: withHistory(audited.report, ledger) }, failures };
 }
 
-/** Tells Slack that the audit was given up, and why. The caller reports the error either way. */
-async function announceOverLimit(
-  whole: Run,
-  matrix: Matrix,
-  error: OverLimit,
-  { messenger, delivery }: NotifyOptions,
+/** Tells every destination that nothing is being audited, and why. The caller reports the problem either way. */
+async function announceNoAudit(
+  run: Run,
+  { store, transports, delivery }: NotifyOptions,
   leased: LeasedLedger,
+  problem: Omit<Problem, 'id' | 'severity'>,
+  matrix?: Matrix,
 ): Promise<void> {
-  if (!messenger) return;
-  const run = withGrace(whole);
-  leased.ledger = observeOverLimit(leased.ledger, matrix, error, { now: run.startedAt, delivery });
-  const context = { now: run.startedAt, name: matrix.name };
-  const updates = await updatesFor(run, messenger, leased.ledger);
-  const [failure] = await deliver({ run, messenger, leased, context }, updates).catch((each: unknown) => [each]);
-  if (failure)
-    run.log('WARNING', 'over-limit-unannounced', `Slack was not told that the audit stopped. ${messageOf(failure)}`);
+  if (!transports) return;
+  const about: Problem = { id: stableId(problem.kind), severity: 'critical', ...problem };
+  leased.ledger = observeNoAudit(leased.ledger, about, matrix, { now: run.startedAt, delivery });
+  const setting = { run, routes: lastKnownRoutes(leased.ledger), leased, origin: store.location };
+  const lacking = entriesOf(setting.routes).filter((entry) => mistakeInSecret(entry, run.settings));
+  const reachable = destinationsOf(setting, transports).filter(
+    ({ name }) => !lacking.some((entry) => entry.name === name),
+  );
+  const [failure] = await deliver(setting, reachable, NO_AUDIT);
+  if (failure) throw failure;
+}
+
+function unannounced(run: Run, kind: Problem['kind']): (failure: unknown) => void {
+  return (failure) =>
+    run.log(
+      'WARNING',
+      `${kind}-unannounced`,
+      `Not everyone was told that nothing is being audited. ${messageOf(failure)}`,
+    );
 }
 
 /** Audits under the lease, and sends the alerts. The delivery guarantee rests on this part alone. */
-export function auditAndAlert(run: Run, auditor: Auditor, options: NotifyOptions): Promise<NotifyOutcome> {
-  return withLease(run, options.store, auditor.matrix, (leased) =>
-    auditAndAnnounce(run, auditor, options, leased).catch(async (error: unknown) => {
-      if (error instanceof OverLimit) await announceOverLimit(run, auditor.matrix, error, options, leased);
+export function auditAndAlert(
+  run: Run,
+  auditor: Auditor,
+  options: NotifyOptions,
+): Promise<NotifyOutcome & Pick<LeasedLedger, 'isOvertaken'>> {
+  return withLease(run, options.store, auditor.matrix, async (leased) => {
+    try {
+      return { ...(await auditAndAnnounce(run, auditor, options, leased)), isOvertaken: leased.isOvertaken };
+    } catch (error) {
+      if (!(error instanceof OverLimit)) throw error;
+      const problem = { kind: 'over-limit', message: error.reason, advice: error.advice } as const;
+      await announceNoAudit(withGrace(run), options, leased, problem, auditor.matrix).catch(
+        unannounced(run, problem.kind),
+      );
       throw error;
-    }),
-  );
+    }
+  });
 }
 
 /** Audits, sends the alerts and stores the result. It throws only if it could not audit. */
 export async function auditAndNotify(run: Run, auditor: Auditor, options: NotifyOptions): Promise<NotifyOutcome> {
-  const { result, failures } = await auditAndAlert(run, auditor, options);
+  if (options.transports) requireSecrets(auditor.matrix, run.settings);
+  const { result, failures, isOvertaken } = await auditAndAlert(run, auditor, options);
   // The alerts are out and the lease is given back, so nothing that goes wrong from here on can hold up either.
   const unstored = await saveRun(run, options.store, result, {
     snapshot: result.checked.snapshot,
+    isOvertaken,
     withAuthors: (changes, lastRun) =>
       withAuthors(changes, result.report.findings, lastRun, auditor.whoChanged?.bind(auditor)),
   });
@@ -137,14 +152,16 @@ export async function auditAndNotify(run: Run, auditor: Auditor, options: Notify
 /** Audits, and shows what `auditAndNotify` would send. It reads the ledger and writes nothing. */
 export async function dryRun(run: Run, auditor: Auditor, store?: Store): Promise<{ result: Audit; wouldSend: string }> {
   const { matrix } = auditor;
-  const ledger = store ? checkLedger((await readLedger(run, store)).ledger, run, store, matrix) : emptyLedger();
-  const [audited, next] = await auditAndObserve(run, auditor, ledger);
-  const now = run.startedAt;
-  const wouldSend = preview(decide(next, matrix, now), expiryNotices(next, matrix, audited.checked, now), {
-    now,
-    name: matrix.name,
-  });
-  return { result: store ? { ...audited, report: withHistory(audited.report, next) } : audited, wouldSend };
+  const before = store ? checkLedger((await readLedger(run, store)).ledger, run, store, matrix) : emptyLedger();
+  const [audited, ledger] = await auditAndObserve(run, auditor, before);
+  const setting = {
+    run,
+    routes: matrix,
+    leased: { ledger, save: () => Promise.resolve() },
+    origin: store?.location ?? '',
+  };
+  const wouldSend = preview(setting, destinationsOf(setting, NETWORK, { matrix, checked: audited.checked }));
+  return { result: store ? { ...audited, report: withHistory(audited.report, ledger) } : audited, wouldSend };
 }
 
 /** Audits and writes nothing. Findings get their history from the ledger, if it can be read. */
@@ -164,24 +181,14 @@ export async function auditReadOnly(run: Run, auditor: Auditor, store?: Store): 
   return ledger ? { ...result, report: withHistory(result.report, ledger) } : result;
 }
 
-/** Tells the last known channel that nothing is being audited. The caller reports the matrix's error either way. */
-export async function announceBrokenMatrix(
+export function announceBrokenMatrix(
   run: Run,
-  error: MatrixError,
-  { store, delivery }: Omit<NotifyOptions, 'messenger'>,
+  { message, passing }: MatrixError,
+  options: NotifyOptions,
 ): Promise<void> {
-  try {
-    const [failure] = await withLease(run, store, undefined, async (leased) => {
-      leased.ledger = observeBrokenMatrix(leased.ledger, error, { now: run.startedAt, delivery });
-      const context = { now: run.startedAt, name: leased.ledger.name };
-      return deliver({ run, messenger: slack, leased, context }, await updatesFor(run, slack, leased.ledger));
-    });
-    if (failure) throw failure;
-  } catch (failure) {
-    run.log(
-      'WARNING',
-      'broken-matrix-unannounced',
-      `Slack was not told that the matrix is broken. ${messageOf(failure)}`,
-    );
-  }
+  const advice = 'Nothing is audited until it loads. `gke-parity validate` lists what is wrong.';
+  const problem = { kind: 'broken-matrix', message, advice, mayPass: passing } as const;
+  return withLease(run, options.store, undefined, (leased) => announceNoAudit(run, options, leased, problem)).catch(
+    unannounced(run, problem.kind),
+  );
 }

@@ -5,7 +5,7 @@ import type { Run } from '../io/run.ts';
 import { parseJson } from '../io/text-file.ts';
 import type { Change, Past, TrendPoint } from '../model/change.ts';
 import type { Report } from '../report/report.ts';
-import { storedChange } from '../store/stored-shapes.ts';
+import { storedChange, storedGaps } from '../store/stored-shapes.ts';
 import { ABSENT, type Store } from '../store/store.ts';
 import { versioned } from '../store/versioned.ts';
 
@@ -34,6 +34,7 @@ const historyIndex = z.object({
   trend: z.array(z.object({ at: z.iso.datetime(), critical: count, warning: count, info: count, blind_spots: count })),
   changes: z.array(storedChange),
   more_changes: z.boolean(),
+  gaps: storedGaps,
 });
 
 export type HistoryIndex = z.infer<typeof historyIndex>;
@@ -61,13 +62,17 @@ export function nextIndex(
   earlier: HistoryIndex | undefined,
   report: Report,
   added: Change[],
-  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory'>,
+  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps'>,
 ): HistoryIndex {
   const changes = [...(earlier?.changes ?? []), ...added];
   return {
     ...now,
-    runs: [...(earlier?.runs ?? []), report.audited_at].slice(-RECENT_RUNS),
-    trend: nextTrend(earlier?.trend ?? [], report),
+    // A run with its clock ahead leaves times that are still to come.
+    runs: [...(earlier?.runs ?? []).filter((time) => time <= report.audited_at), report.audited_at].slice(-RECENT_RUNS),
+    trend: nextTrend(
+      (earlier?.trend ?? []).filter(({ at }) => at <= report.audited_at),
+      report,
+    ),
     changes: changes.slice(-RECENT_CHANGES),
     more_changes: earlier?.more_changes === true || changes.length > RECENT_CHANGES,
   };

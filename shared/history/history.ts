@@ -10,15 +10,16 @@ import { directoryOf, type Overview } from '../report/overview.ts';
 import { type Presentable, render } from '../report/render.ts';
 import type { Report } from '../report/report.ts';
 import { snapshotPieces } from '../sources/snapshot-file.ts';
+import { despiteConflicts, inTurn, Overtaken } from '../store/in-turn.ts';
+import type { LeasedLedger } from '../store/lease.ts';
 import { ABSENT, overwrite, type Store } from '../store/store.ts';
 import { versioned } from '../store/versioned.ts';
 import { pastOf } from './history-index.ts';
 import { latestShape } from './latest-shape.ts';
 import { recordChanges, type Sighted } from './record-changes.ts';
-import { datedName } from './replay.ts';
+import { datedName, LATEST_SNAPSHOT } from './replay.ts';
 
 const LATEST = 'latest.json';
-const LATEST_SNAPSHOT = 'latest-snapshot.json';
 const COPIES = 'history/copies.json';
 
 /** Slack links here. Retention never deletes it, and its address is known before it is written. */
@@ -53,7 +54,9 @@ function planCopies(
 ): { json: boolean; all: boolean; next: Copies } {
   const digest = hashOf(contentOf(jsonPieces({ ...report, audited_at: undefined }, 2)), 'sha256').toString('hex');
   const isNew = isFleetNew || digest !== last?.report;
-  const times = (last?.times ?? []).filter((time) => Date.parse(report.audited_at) - Date.parse(time) < DAY);
+  const times = (last?.times ?? []).filter(
+    (time) => time <= report.audited_at && Date.parse(report.audited_at) - Date.parse(time) < DAY,
+  );
   const due = isNew || last?.due === true;
   const all = due && times.length < MOST_COPIES_A_DAY;
   return {
@@ -84,24 +87,27 @@ async function saveCopies(
 /** Returns what could not be stored. One failure stops no other part. The parts go in turn, so that few large texts exist at once. */
 export async function saveRun(
   run: Run,
-  store: Store,
+  anyTime: Store,
   result: Presentable,
-  { snapshot, withAuthors }: Pick<Sighted, 'snapshot' | 'withAuthors'>,
+  { snapshot, withAuthors, isOvertaken }: Pick<Sighted, 'snapshot' | 'withAuthors'> & Pick<LeasedLedger, 'isOvertaken'>,
 ): Promise<RunError[]> {
+  const store = inTurn(anyTime, isOvertaken);
   const failures: RunError[] = [];
-  const attempt = <Result>(part: () => Promise<Result>): Promise<Result | undefined> =>
-    Promise.resolve()
-      .then(part)
-      .catch((error: unknown) => {
-        const bug = `A bug in gke-parity stopped a part of the run from being stored. ${(error as Error).stack}`;
-        failures.push(error instanceof RunError ? error : new RunError(bug));
-        return undefined;
-      });
+  let isLatest = true;
+  const attempt = async <Result>(part: () => Promise<Result>): Promise<Result | undefined> => {
+    try {
+      return isLatest ? await despiteConflicts(part) : undefined;
+    } catch (error) {
+      const bug = `A bug in gke-parity stopped a part of the run from being stored. ${(error as Error).stack}`;
+      if (error instanceof Overtaken) isLatest = false;
+      else failures.push(error instanceof RunError ? error : new RunError(bug));
+      return undefined;
+    }
+  };
   const { report } = result;
   const overview = result.overview();
   const sighted = { report, snapshot, withAuthors, directory: directoryOf(overview, report) };
   const recorded = await attempt(() => recordChanges(run, store, sighted));
-  if (recorded === 'overtaken') return failures;
   const past = recorded && pastOf(recorded.index);
   const page = (home: 'stored' | 'dated'): string => render({ report, overview: () => overview, past, home }, 'html');
   const texts = { snapshot: () => contentOf(snapshotPieces(snapshot, report.audited_at)), page: () => page('dated') };

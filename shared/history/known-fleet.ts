@@ -6,10 +6,10 @@ import type { Level } from '../attributes/types.ts';
 import { valuesTest } from '../attributes/well-formed.ts';
 import { DAY } from '../base/clock.ts';
 import { parseJson } from '../io/text-file.ts';
-import type { Change } from '../model/change.ts';
+import type { Change, Gap } from '../model/change.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import { byText, projectOf } from '../model/ids.ts';
-import { shaped, storedChange, text, texts } from '../store/stored-shapes.ts';
+import { shaped, storedChange, storedGaps, text, texts } from '../store/stored-shapes.ts';
 import { versioned } from '../store/versioned.ts';
 import {
   differencesBetween,
@@ -116,21 +116,28 @@ const header = z.object({
   clusters: z.array(z.string()),
   /** The changes that led here, in case the run died before it could file them under their day. */
   changes: z.array(storedChange),
+  gaps: storedGaps,
 });
+
+export interface StoredFleet {
+  known: KnownFleet;
+  changes: Change[];
+  gaps: Gap[];
+}
 
 function settingPaths(level: Level): string[] {
   return CATALOGUE[level].attributes.flatMap(({ path, derived }) => (derived ? [] : [path]));
 }
 
 /** JSON Lines: a header that lists the clusters, and then a line for each. */
-export function knownFleetText({ clusters, projects }: KnownFleet, changes: Change[]): string {
+export function knownFleetText({ known: { clusters, projects }, changes, gaps }: StoredFleet): string {
   const attributes = { cluster: settingPaths('cluster'), pool: settingPaths('pool') };
-  const first = { version: 1, attributes, projects: [...projects], clusters: [...clusters.keys()], changes };
+  const first = { version: 1, attributes, projects: [...projects], clusters: [...clusters.keys()], changes, gaps };
   return [JSON.stringify(first), ...clusters.values(), ''].join('\n');
 }
 
 /** Undefined if the text is damaged. */
-export function parseKnownFleet(text: string, where: string): { known: KnownFleet; changes: Change[] } | undefined {
+export function parseKnownFleet(text: string, where: string): StoredFleet | undefined {
   const [first = '', ...lines] = text.split('\n');
   const head = versioned(header, parseJson(first), where);
   if (head?.clusters.length !== lines.length - 1) return undefined;
@@ -142,5 +149,5 @@ export function parseKnownFleet(text: string, where: string): { known: KnownFlee
     return sighting ? JSON.stringify(withUnknown(sighting, added)) : line;
   };
   const clusters = new Map(head.clusters.map((id, at) => [id, current(lines[at])]));
-  return { known: { clusters, projects: new Map(head.projects) }, changes: head.changes };
+  return { known: { clusters, projects: new Map(head.projects) }, changes: head.changes, gaps: head.gaps };
 }

@@ -1,5 +1,6 @@
 // Adds one run to the history.
 import { isDeepStrictEqual } from 'node:util';
+import { listed } from '../base/text.ts';
 import type { Run } from '../io/run.ts';
 import type { Change } from '../model/change.ts';
 import type { Snapshot } from '../model/fleet.ts';
@@ -8,8 +9,8 @@ import { type Directory, groupsByCluster } from '../report/selection.ts';
 import { ABSENT, type Store } from '../store/store.ts';
 import { fileChanges, recordedDays } from './change-days.ts';
 import { type HistoryIndex, INDEX, nextIndex, readIndex } from './history-index.ts';
-import { advance, type KnownFleet, knownFleetText, parseKnownFleet, unknownFleet } from './known-fleet.ts';
-import { replay, snapshotTimes } from './replay.ts';
+import { advance, knownFleetText, parseKnownFleet, type StoredFleet, unknownFleet } from './known-fleet.ts';
+import { LATEST_SNAPSHOT, replay, snapshotIn, snapshotTimes } from './replay.ts';
 
 const KNOWN_FLEET = 'history/fleet.jsonl';
 
@@ -21,10 +22,7 @@ export interface Sighted {
   withAuthors: (changes: Change[], lastRun?: string) => Promise<Change[]>;
 }
 
-interface Start {
-  known: KnownFleet;
-  /** The changes of an earlier run that may not be filed yet. */
-  changes: Change[];
+interface Start extends StoredFleet {
   lastRun?: string;
   /** The store has `known` as it is. */
   isStored?: true;
@@ -33,40 +31,58 @@ interface Start {
 /** A store that has only snapshots goes on from its last, so that no change is lost at the upgrade. */
 async function startFromSnapshots(run: Run, store: Store, now: string): Promise<Start> {
   const times = (await snapshotTimes(run, store)).filter((time) => time < now);
-  return { known: (await replay(run, store, times, now)).known, changes: [], lastRun: times.at(-1) };
+  return { known: (await replay(run, store, times, now)).known, changes: [], gaps: [], lastRun: times.at(-1) };
 }
 
-function startFromText(run: Run, text: string, where: string): Start {
-  const start = parseKnownFleet(text, where);
-  if (!start)
-    run.log('WARNING', 'history-damaged', `${where} is damaged, so changes since the last run are not known.`);
-  return start ? { ...start, isStored: true } : { known: unknownFleet(), changes: [] };
+/** Only the last recorded run's own snapshot will do. Against an older one, changes would be recorded a second time. */
+async function startAgain(run: Run, store: Store, now: string, index?: HistoryIndex): Promise<Start> {
+  const known = unknownFleet();
+  const lastRun = index?.runs.at(-1);
+  const snapshot = snapshotIn((await store.read(run, LATEST_SNAPSHOT))?.text ?? '');
+  const isLastRuns = snapshot !== undefined && snapshot.observedAt === lastRun;
+  if (isLastRuns) advance(known, snapshot, now);
+  const isWhole = isLastRuns && index?.unread.length === 0;
+  const loss = isWhole ? `It is made anew from ${LATEST_SNAPSHOT}.` : 'Changes since the last run may be missing.';
+  run.log('WARNING', 'history-damaged', `${store.location}/${KNOWN_FLEET} is gone or damaged. ${loss}`);
+  return { known, changes: [], gaps: [...(index?.gaps ?? []), ...(isWhole ? [] : [{ from: lastRun, to: now }])] };
+}
+
+/** The index takes a run's changes last, in their order. So those after its newest are the ones that may not be filed. */
+function notInIndex(changes: Change[], index?: HistoryIndex): Change[] {
+  const newest = JSON.stringify(index?.changes.at(-1));
+  return changes.slice(changes.findLastIndex((change) => JSON.stringify(change) === newest) + 1);
 }
 
 /** Returns the changes that are still to be filed, and whether anything about the fleet is new. */
 async function updateKnownFleet(
   run: Run,
   store: Store,
-  { report, snapshot, withAuthors }: Sighted,
-  lastRun: string,
-): Promise<{ changes: Change[]; isNew: boolean }> {
+  { report: { audited_at: now }, snapshot, withAuthors }: Sighted,
+  index: HistoryIndex | undefined,
+  hasHistory: boolean,
+): Promise<StoredFleet & { isNew: boolean }> {
   const stored = await store.read(run, KNOWN_FLEET);
-  const start = stored
-    ? startFromText(run, stored.text, `${store.location}/${KNOWN_FLEET}`)
-    : await startFromSnapshots(run, store, report.audited_at);
-  const before = { clusters: new Map(start.known.clusters), projects: new Map(start.known.projects) };
-  const found = advance(start.known, snapshot, report.audited_at, (cluster) =>
+  const parsed = stored && parseKnownFleet(stored.text, `${store.location}/${KNOWN_FLEET}`);
+  const start: Start = parsed
+    ? { ...parsed, isStored: true }
+    : await (stored || hasHistory ? startAgain(run, store, now, index) : startFromSnapshots(run, store, now));
+  const { known } = start;
+  const before = { clusters: new Map(known.clusters), projects: new Map(known.projects) };
+  const damaged: string[] = [];
+  const found = advance(known, snapshot, now, (cluster) => damaged.push(cluster));
+  const unfiled = notInIndex(start.changes, index);
+  if (start.isStored && isDeepStrictEqual(before, known)) return { ...start, changes: unfiled, isNew: false };
+  const lastRun = index?.runs.findLast((time) => time <= now) ?? start.lastRun;
+  const gaps = damaged.length > 0 ? [...start.gaps, { from: lastRun, to: now, clusters: damaged }] : start.gaps;
+  if (damaged.length > 0)
     run.log(
       'WARNING',
       'history-damaged',
-      `${store.location}/${KNOWN_FLEET} is damaged, so changes to ${cluster} since the last run are not known.`,
-    ),
-  );
-  const unfiled = start.changes.filter(({ at }) => at > lastRun);
-  if (start.isStored && isDeepStrictEqual(before, start.known)) return { changes: unfiled, isNew: false };
-  const changes = [...unfiled, ...(await withAuthors(found, lastRun || start.lastRun))];
-  await store.write(run, KNOWN_FLEET, knownFleetText(start.known, changes), stored?.generation ?? ABSENT);
-  return { changes, isNew: true };
+      `${store.location}/${KNOWN_FLEET} is damaged, so changes to ${listed(damaged)} since the last run are not known.`,
+    );
+  const next = { known, changes: [...unfiled, ...(await withAuthors(found, lastRun))], gaps };
+  await store.write(run, KNOWN_FLEET, knownFleetText(next), stored?.generation ?? ABSENT);
+  return { ...next, isNew: true };
 }
 
 /**
@@ -77,23 +93,22 @@ export async function recordChanges(
   run: Run,
   store: Store,
   sighted: Sighted,
-): Promise<{ index: HistoryIndex; isFleetNew: boolean } | 'overtaken'> {
+): Promise<{ index: HistoryIndex; isFleetNew: boolean }> {
   const { report, snapshot, directory } = sighted;
   const { index: earlier, generation } = await readIndex(run, store);
-  const lastRun = earlier?.runs.at(-1) ?? '';
-  // No lease is held here, so a run that began later may have finished first. Its picture of the fleet is the newer one.
-  if (lastRun > report.audited_at && Date.parse(lastRun) <= run.clock.now()) return 'overtaken';
-  const { changes, isNew } = await updateKnownFleet(run, store, sighted, lastRun);
   const [firstDay] = earlier ? [] : await recordedDays(run, store);
+  const { changes, gaps, isNew } = await updateKnownFleet(run, store, sighted, earlier, Boolean(earlier ?? firstDay));
   if (changes.length > 0) {
     const groups = groupsByCluster([...(earlier?.directory.groups ?? []), ...directory.groups]);
     await fileChanges(run, store, changes, (cluster) => groups.get(cluster) ?? []);
   }
   const whole = new Set(snapshot.listedWhole);
+  const begins = earlier?.begins ?? (firstDay ? `${firstDay}T00:00:00.000Z` : changes[0]?.at);
   const index = nextIndex(earlier, report, changes, {
-    begins: earlier?.begins ?? (firstDay ? `${firstDay}T00:00:00.000Z` : (changes[0]?.at ?? report.audited_at)),
+    begins: begins !== undefined && begins < report.audited_at ? begins : report.audited_at,
     unread: snapshot.projects.filter((project) => !whole.has(project)),
     directory,
+    gaps,
   });
   await store.write(run, INDEX, JSON.stringify({ version: 1, ...index }), generation);
   return { index, isFleetNew: isNew };

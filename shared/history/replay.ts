@@ -9,6 +9,8 @@ import { isSnapshot, snapshotOf } from '../sources/snapshot-file.ts';
 import type { Store } from '../store/store.ts';
 import { advance, type KnownFleet, unknownFleet } from './known-fleet.ts';
 
+export const LATEST_SNAPSHOT = 'latest-snapshot.json';
+
 /** How far to go back for a project that the snapshots since could not read. */
 const MOST_STEPS_BACK = 96;
 
@@ -37,7 +39,7 @@ async function textAt(run: Run, store: Store, time: string): Promise<string> {
   return (await store.read(run, datedName('snapshots', time)))?.text ?? '';
 }
 
-function snapshotIn(text: string): Snapshot | undefined {
+export function snapshotIn(text: string): Snapshot | undefined {
   const document = parseJson(text);
   try {
     return isSnapshot(document) ? snapshotOf(document) : undefined;

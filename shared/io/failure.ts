@@ -4,6 +4,7 @@ import { isBug, messageOf } from '../base/errors.ts';
 import { dig, rawRecords, rawText } from '../base/json.ts';
 import { clipped } from '../base/text.ts';
 import { bugCause, type Cause, Unreadable } from '../model/blind-spot.ts';
+import { OverLimit } from './audit-size.ts';
 import { parseJson } from './text-file.ts';
 
 /** What a call needs, for the advice when it is refused. */
@@ -115,7 +116,13 @@ function lacksCredentials(error: unknown): boolean {
 
 /** Whether trying again may help. */
 export function isPassing(error: unknown): boolean {
-  if (error instanceof Unreadable || error instanceof DeadlinePassed || lacksCredentials(error)) return false;
+  if (
+    error instanceof Unreadable ||
+    error instanceof OverLimit ||
+    error instanceof DeadlinePassed ||
+    lacksCredentials(error)
+  )
+    return false;
   if (isBug(error)) return false;
   const status = statusOf(error);
   return status === undefined || status === 408 || status >= 500 || isRateLimit(error);

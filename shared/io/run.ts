@@ -26,6 +26,9 @@ export function startRun(settings: Settings, log: Log, now?: number): Run {
   return { settings, clock, startedAt, endsAt: startedAt + settings.deadline, log, cleanups: new Set() };
 }
 
+/** The share of the remaining time for optional look-ups. The rest is kept for the alerts. */
+export const LOOK_UP_SHARE = 0.2;
+
 /** The same run with an earlier end, so that a slow step leaves time for the ones after it. */
 export function withShare(run: Run, share: number): Run {
   return { ...run, endsAt: run.clock.now() + timeLeft(run) * share };

@@ -1,17 +1,20 @@
 import { getHeapStatistics } from 'node:v8';
 import parseDuration from 'parse-duration';
-import { MINUTE, SECOND } from '../base/clock.ts';
+import { HOUR, MINUTE, SECOND } from '../base/clock.ts';
 import { UsageError } from '../base/errors.ts';
 import { MIB } from '../base/quantities.ts';
 
 /** The services whose address a variable can replace. */
-export type Api = 'container' | 'compute' | 'cloudquotas' | 'storage' | 'logging' | 'resourceManager' | 'tfe';
+export type Api =
+  'container' | 'compute' | 'cloudquotas' | 'storage' | 'logging' | 'resourceManager' | 'tfe' | 'pagerduty';
 
 export interface Settings {
   matrix?: string;
   store?: string;
   slackToken?: string;
   slackApiUrl?: string;
+  /** The addresses and keys of the matrix's `notify`, by variable. */
+  notifySecrets: Environment;
   endpoints: Partial<Record<Api, URL>>;
   /** The TF_ and AWS_ variables, from which the state backends take their credentials as Terraform does. */
   terraformVariables: Environment;
@@ -42,8 +45,8 @@ function duration(environment: Environment, name: string, usual: number): number
   const value = text(environment, name);
   if (value === undefined) return usual;
   const milliseconds = /^(?:[\d.]+(?:ms|s|m|h))+$/.test(value) ? parseDuration(value) : null;
-  if (milliseconds) return milliseconds;
-  throw new UsageError(`${name} must be a duration such as 90s or 4m`);
+  if (milliseconds && milliseconds <= 12 * HOUR) return milliseconds;
+  throw new UsageError(`${name} must be a duration such as 90s or 4m, of at most 12h`);
 }
 
 export function readSettings(environment: Environment = process.env): Settings {
@@ -52,6 +55,11 @@ export function readSettings(environment: Environment = process.env): Settings {
     store: text(environment, 'GKE_PARITY_STORE'),
     slackToken: text(environment, 'SLACK_BOT_TOKEN'),
     slackApiUrl: url(environment, 'GKE_PARITY_SLACK_API_URL')?.href,
+    notifySecrets: Object.fromEntries(
+      Object.keys(environment).flatMap((name) =>
+        name.startsWith('GKE_PARITY_NOTIFY_') ? [[name, text(environment, name)]] : [],
+      ),
+    ),
     endpoints: {
       container: url(environment, 'GKE_PARITY_CONTAINER_ENDPOINT'),
       compute: url(environment, 'GKE_PARITY_COMPUTE_ENDPOINT'),
@@ -59,6 +67,7 @@ export function readSettings(environment: Environment = process.env): Settings {
       storage: url(environment, 'GKE_PARITY_STORAGE_ENDPOINT'),
       logging: url(environment, 'GKE_PARITY_LOGGING_ENDPOINT'),
       resourceManager: url(environment, 'GKE_PARITY_RESOURCE_MANAGER_ENDPOINT'),
+      pagerduty: url(environment, 'GKE_PARITY_PAGERDUTY_ENDPOINT'),
       tfe: url(environment, 'GKE_PARITY_TFE_ENDPOINT'),
     },
     terraformVariables: Object.fromEntries(Object.entries(environment).filter(([name]) => /^(?:TF|AWS)_/.test(name))),

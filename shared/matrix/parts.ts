@@ -1,6 +1,7 @@
 // The pieces that the matrix's schema is made of.
 import parseDuration from 'parse-duration';
 import * as z from 'zod';
+import { DAY } from '../base/clock.ts';
 import { MIB, parseQuantity } from '../base/quantities.ts';
 import { clipped } from '../base/text.ts';
 import { deadlineOf, timesMeant } from './dates.ts';
@@ -97,6 +98,9 @@ export function bytesOf(raw: unknown): number {
   return bytes;
 }
 
+/** A century, which leaves room to write "never". */
+const MOST_DAYS = 36_500;
+
 export function durationOf(raw: unknown): number {
   const text = nameOf(raw).toLowerCase();
   if (text === '0') return 0;
@@ -138,7 +142,10 @@ export const textMap = z.record(z.string(), custom({ type: ['string', 'number', 
 export const flag = custom({ type: 'boolean' }, flagOf);
 export const cores = custom(QUANTITY, coresOf);
 export const bytes = custom(QUANTITY, bytesOf);
-export const duration = custom(QUANTITY, durationOf);
+export const duration = custom(QUANTITY, (raw) => {
+  if (durationOf(raw) > MOST_DAYS * DAY) throw new Invalid(`must be at most ${MOST_DAYS}d, not ${quoted(raw)}`);
+  return durationOf(raw);
+});
 export const date = custom(STRING, dateOf);
 export const wholeNumber = custom({ type: 'integer', minimum: 0 }, (raw) => {
   if (!Number.isInteger(numberOf(raw))) throw new Invalid(`must be a whole number, not ${quoted(raw)}`);

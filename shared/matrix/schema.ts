@@ -12,20 +12,9 @@ import {
   sameSchema,
 } from './attributes.ts';
 import { clusterIdOf, clusterIdOrLabelOf, type ClusterNames, clusterPatternOf, resolvedName } from './cluster-names.ts';
+import { notifySchema, slack, slackWithRoutes } from './notify.ts';
 import { architectureOf, taintOf } from './operands.ts';
-import {
-  choice,
-  custom,
-  Invalid,
-  listOf,
-  nameOf,
-  object,
-  quoted,
-  STRING,
-  text,
-  withShorthand,
-  written,
-} from './parts.ts';
+import { choice, custom, Invalid, listOf, nameOf, object, quoted, STRING, text, written } from './parts.ts';
 import { rolloutsSchema } from './rollouts.ts';
 import { poolMatch, selector } from './selectors.ts';
 import { discoverSchema, terraformSchema } from './sources.ts';
@@ -44,22 +33,6 @@ const workload = object({
   tolerations: listOf({ type: ['string', 'object'] }, taintOf),
   overhead: resources,
 });
-
-const channel = text.describe('"#name", or a channel id.');
-const slackSettings = {
-  channel,
-  min_severity: choice(['warning', 'critical']),
-  for: part.duration.describe('How long a finding must last before it is announced.'),
-  remind: part.duration.describe('How often to remind of an open incident; 0 for never.'),
-  upgrade_grace: part.duration.describe(
-    "How long versions may differ while GKE's own upgrade goes round. 14d if left out.",
-  ),
-};
-const routes = z
-  .array(object({ select: selector, channel }).required({ select: true, channel: true }))
-  .describe('Channels for findings whose group has none. The first route that matches the cluster counts.');
-const slack = withShorthand('channel', object(slackSettings), STRING);
-const slackWithRoutes = withShorthand('channel', object({ ...slackSettings, routes }), STRING);
 
 function rules(level: Level, inOverride: boolean) {
   return {
@@ -206,6 +179,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions) {
     retire: z.array(written(retirement)).describe('Pools on their way out.'),
     waivers: z.array(written(waiver)).describe('Findings that are accepted for now.'),
     slack: slackWithRoutes,
+    notify: notifySchema(extensions.destinationTypes),
   }).required({ version: true });
 }
 

@@ -59,5 +59,6 @@ export interface Move {
 export interface Extensions {
   /** The matrix's `checks` sets the severity of an `optional` one. */
   checks: readonly { kind: Kind; optional?: true }[];
+  destinationTypes: string[];
   addressMistake: (address: string) => string | undefined;
 }

@@ -17,6 +17,15 @@ export interface Change {
   changed_by?: ChangedBy;
 }
 
+/** A time in which changes may have gone unrecorded, because the store had lost what they are found against. */
+export interface Gap {
+  /** The last run before, if that is known. */
+  from?: string;
+  to: string;
+  /** Left out for the whole fleet. */
+  clusters?: string[];
+}
+
 /** The answer to a question about the past. */
 export interface ChangeLog {
   version: 1;
@@ -26,6 +35,8 @@ export interface ChangeLog {
   changes: Change[];
   /** What the answer may lack, in sentences. */
   caveats: string[];
+  /** If the answer was cut at its limit: the `page` that goes on from there. */
+  next_page?: string;
 }
 
 /** How many findings and blind spots were open, from this time until the next point's. */

@@ -4,15 +4,8 @@ import type { Severity, Value } from './fleet.ts';
 /** A value as reports spell it. */
 export type Shown = Value | null;
 
-/**
- * The kinds of finding, each with the fields that only it has. Every check adds its own entry from its own file. The three
- * here are not in reports: alerts use them to track what is wrong with the audit itself as they track findings.
- */
-export interface FieldsByKind {
-  'blind-spot': object;
-  'broken-matrix': object;
-  'over-limit': object;
-}
+/** The kinds of finding, each with the fields that only it has. Every check adds its own entry from its own file. */
+export interface FieldsByKind {}
 
 export type Kind = keyof FieldsByKind;
 
@@ -56,7 +49,7 @@ export interface CommonFields {
   introduced?: boolean;
   /** The id of the finding that this one follows from. People are shown the two as one item. */
   caused_by?: string;
-  /** Work under way that explains it. Its announcement in Slack waits for that, for a bounded time. */
+  /** Work under way that explains it. Its alert waits for that, for a bounded time. */
   explained_by?: 'apply' | 'operation' | 'upgrade';
   /** From the ledger: the end of that wait. */
   waits_until?: string;

@@ -45,7 +45,7 @@ function changesText(log: ChangeLog): string {
     '',
   ]);
   const total = log.changes.length > 0 ? counted(log.changes.length, 'change') : 'No changes';
-  return `${[...lines, `${total}. ${coverageOfLog(log)}`].map(inert).join('\n')}\n`;
+  return `${[...lines, `${total}${log.next_page ? `, and more on the page ${log.next_page}` : ''}. ${coverageOfLog(log)}`].map(inert).join('\n')}\n`;
 }
 
 function changesCsv({ changes }: ChangeLog): string {

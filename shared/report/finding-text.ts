@@ -23,9 +23,6 @@ export function placeText({ cluster, pool, group }: Pick<Finding, 'cluster' | 'p
 
 /** A few words for what a finding is about. */
 export function heading(finding: Finding): string {
-  if (finding.kind === 'blind-spot') return `cannot check ${finding.subject}`;
-  if (finding.kind === 'broken-matrix') return 'the matrix does not load';
-  if (finding.kind === 'over-limit') return 'the audit cannot finish';
   // A stored report may be from a newer release, with kinds that this one lacks.
   return CHECKS.find(({ kind }) => kind === finding.kind)?.heading(finding) ?? finding.kind;
 }

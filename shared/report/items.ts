@@ -41,8 +41,7 @@ export function itemsOf(findings: Finding[]): Item[] {
     const { group, role, pool, introduced, against } = cause;
     // Drift from state is mended in one way, and a difference from peers or the matrix in another.
     const isDrift = against.includes('state');
-    const what = cause.kind === 'blind-spot' ? cause.message + cause.advice : heading(cause);
-    return JSON.stringify([severity, group, what, role ?? (pool && baseName(pool)), introduced, isDrift]);
+    return JSON.stringify([severity, group, heading(cause), role ?? (pool && baseName(pool)), introduced, isDrift]);
   };
   return [...groupedBy(causes, keyOf).values()].map((same) => {
     const { cause: first, severity } = same[0] as (typeof causes)[number];

@@ -32,16 +32,24 @@ export function groupsByCluster(groups: Members[]): Map<string, string[]> {
 const quoted = (name: string): string => `"${inert(clipped(name, 100))}"`;
 
 /** `apps` also stands for the groups that `per` makes of it, such as `apps/shop`. */
+export function isGroupNamed(name: string, wanted: string): boolean {
+  return name === wanted || name.startsWith(`${wanted}/`);
+}
+
+export function isClusterNamed({ names }: Directory, id: string, wanted: string): boolean {
+  return [id, lastSegment(id), names[id]?.toLowerCase()].includes(wanted.toLowerCase());
+}
+
 function groupsNamed({ groups }: Directory, wanted: string): Members[] {
-  const found = groups.filter(({ name }) => name === wanted || name.startsWith(`${wanted}/`));
+  const found = groups.filter(({ name }) => isGroupNamed(name, wanted));
   if (found.length > 0) return found;
   const names = [...new Set(groups.map(({ name }) => name))];
   throw new BadQuery(`there is no such group: ${quoted(wanted)}${inert(suggestion(wanted, names))}`);
 }
 
-function clustersNamed({ clusters, names }: Directory, wanted: string): string[] {
-  const spellings = (id: string): string[] => [id, lastSegment(id), names[id]?.toLowerCase() ?? id];
-  const found = clusters.filter((id) => spellings(id).includes(wanted.toLowerCase()));
+function clustersNamed(directory: Directory, wanted: string): string[] {
+  const { clusters, names } = directory;
+  const found = clusters.filter((id) => isClusterNamed(directory, id, wanted));
   if (found.length > 0) return found;
   const valid = wanted.includes('/') ? clusters : clusters.map((id) => names[id] ?? lastSegment(id));
   throw new BadQuery(

@@ -3,7 +3,7 @@ import { DAY, HOUR, isoTime, SECOND, systemClock } from '../base/clock.ts';
 import { RunError } from '../base/errors.ts';
 import { mapValues } from '../base/map-values.ts';
 import type { Run } from '../io/run.ts';
-import type { Ledger, Notified, Tracked } from './ledger.ts';
+import type { Alert, Ledger, SlackMessage } from './ledger.ts';
 
 const ORDINARY_SKEW = 30 * SECOND;
 
@@ -16,32 +16,30 @@ function isLedgerWrong({ previous_audit_at }: Ledger, run: Run, lead: number): b
 /** The same ledger, with every time that is still to come set to now. Nothing that it knows is lost. */
 function rewound(ledger: Ledger, now: string): Ledger {
   const past = (time: string): string => (Date.parse(time) > Date.parse(now) ? now : time);
-  const notified = (entries: Notified): Notified =>
-    mapValues(entries, (entry) => ({ ...entry, first_seen: past(entry.first_seen) }));
-  const tracked = (each: Tracked): Tracked => ({
+  const alert = (each: Alert): Alert => ({
     ...each,
     first_seen: past(each.first_seen),
     differs_since: each.differs_since && past(each.differs_since),
   });
+  const message = (each: SlackMessage): SlackMessage => ({
+    ...each,
+    opened_at: past(each.opened_at),
+    announced_at: past(each.announced_at),
+    snooze: each.snooze && past(each.snooze.checked_at) !== now ? each.snooze : undefined,
+  });
+  const superseded = ledger.slack.superseded.map((entry) => ({ ...entry, at: past(entry.at) }));
   return {
     ...ledger,
     audited_at: now,
     previous_audit_at: undefined,
-    open: mapValues(ledger.open, tracked),
+    open: mapValues(ledger.open, alert),
     closed: mapValues(ledger.closed, (entry) => ({
       ...entry,
       at: past(entry.at),
-      unnotified: entry.unnotified && tracked(entry.unnotified),
+      last: entry.last && alert(entry.last),
     })),
-    incidents: mapValues(ledger.incidents, (incident) => ({
-      ...incident,
-      opened_at: past(incident.opened_at),
-      announced_at: past(incident.announced_at),
-      snooze: incident.snooze && past(incident.snooze.checked_at) !== now ? incident.snooze : undefined,
-      notified: notified(incident.notified),
-    })),
-    unconfirmed: mapValues(ledger.unconfirmed, notified),
-    superseded: ledger.superseded.map((entry) => ({ ...entry, at: past(entry.at) })),
+    receipts: mapValues(ledger.receipts, (receipt) => ({ ...receipt, slack: receipt.slack && message(receipt.slack) })),
+    slack: { ...ledger.slack, superseded },
   };
 }
 

@@ -1,62 +1,54 @@
-// Every message to Slack must be recorded before the next is sent. A large ledger is too slow to write that often, so
-// each record goes into a small numbered entry instead. The entries matter only until the ledger is next written whole.
+// Every message must be recorded before the next is sent. The ledger is too slow to write that often, so each record
+// goes into a small numbered entry instead. The entries matter only until the ledger is next written whole.
 import * as z from 'zod';
 import type { Run } from '../io/run.ts';
 import { parseJson } from '../io/text-file.ts';
-import { emptyLedger, type Ledger, ledgerPieces, parseLedger } from './ledger.ts';
+import { emptyLedger, type Ledger, LEDGER_VERSION, parseLedger } from './ledger.ts';
+import { migratedJournalHeader } from './migrations/ledger-1.ts';
 import { overwrite, type Store } from './store.ts';
 import { versioned } from './versioned.ts';
 
 const header = z.object({
   /** The generation of the ledger that this entry adds to. An entry with another is left over from an earlier run. */
   follows: z.string(),
-  /** The incidents that it replaces. One that it names and does not hold has ended. */
+  /** The receipts that it replaces. One that it names and does not hold has ended. */
   keys: z.array(z.string()),
 });
 
-const BY_INCIDENT = ['incidents', 'unconfirmed'] as const;
-
-type ByIncident = Pick<Ledger, (typeof BY_INCIDENT)[number]>;
+type Receipts = Ledger['receipts'];
 
 function nameOf(position: number): string {
   return `journal/${position}.jsonl`;
 }
 
-function copyEntries(keys: string[], from: ByIncident, to: ByIncident): void {
-  for (const part of BY_INCIDENT) {
-    for (const key of keys) {
-      const entry = Object.hasOwn(from[part], key) ? from[part][key] : undefined;
-      if (entry) to[part][key] = entry;
-      else delete to[part][key];
-    }
+function copyReceipts(keys: string[], from: Receipts, to: Receipts): void {
+  for (const key of keys) {
+    const receipt = Object.hasOwn(from, key) ? from[key] : undefined;
+    if (receipt) to[key] = receipt;
+    else delete to[key];
   }
 }
 
 /** The journal of a ledger that is being written whole. */
 export class Journal {
   readonly ledger: Ledger;
-  readonly #stored: ByIncident;
+  readonly #stored: Receipts;
   #length = 0;
 
   constructor(ledger: Ledger) {
     this.ledger = ledger;
-    this.#stored = { incidents: { ...ledger.incidents }, unconfirmed: { ...ledger.unconfirmed } };
+    this.#stored = { ...ledger.receipts };
   }
 
-  /** Stores what has changed in the records of Slack's messages. An entry is its header, and a ledger of those records. */
+  /** Stores the receipts that have changed. An entry is its header, and a ledger of those receipts. */
   async append(run: Run, store: Store, follows: string): Promise<void> {
-    const { ledger } = this;
-    const changed = BY_INCIDENT.flatMap((part) =>
-      Object.keys({ ...this.#stored[part], ...ledger[part] }).filter(
-        (key) => this.#stored[part][key] !== ledger[part][key],
-      ),
-    );
-    const keys = [...new Set(changed)];
-    const entry = { ...emptyLedger(), superseded: ledger.superseded, expiry_notices: ledger.expiry_notices };
-    copyEntries(keys, ledger, entry);
-    const text = `${JSON.stringify({ version: 1, follows, keys })}\n${[...ledgerPieces(entry)].join('')}\n`;
+    const { receipts, slack } = this.ledger;
+    const keys = Object.keys({ ...this.#stored, ...receipts }).filter((key) => this.#stored[key] !== receipts[key]);
+    const entry = { ...emptyLedger(), slack };
+    copyReceipts(keys, receipts, entry.receipts);
+    const text = `${JSON.stringify({ version: LEDGER_VERSION, follows, keys })}\n${JSON.stringify(entry)}\n`;
     await overwrite(run, store, nameOf(this.#length), text);
-    copyEntries(keys, entry, this.#stored);
+    copyReceipts(keys, entry.receipts, this.#stored);
     this.#length++;
   }
 }
@@ -66,11 +58,10 @@ export async function replayJournal(run: Run, store: Store, ledger: Ledger, gene
   for (let position = 0; ; position++) {
     const where = `${store.location}/${nameOf(position)}`;
     const [first = '', second = ''] = (await store.read(run, nameOf(position)))?.text.split('\n') ?? [];
-    const head = versioned(header, parseJson(first), where);
+    const head = versioned(header, migratedJournalHeader(parseJson(first)), where, LEDGER_VERSION);
     if (head?.follows !== generation) return;
     const entry = parseLedger(second, where);
-    copyEntries(head.keys, entry, ledger);
-    ledger.superseded = entry.superseded;
-    ledger.expiry_notices = entry.expiry_notices;
+    copyReceipts(head.keys, entry.receipts, ledger.receipts);
+    ledger.slack = entry.slack;
   }
 }

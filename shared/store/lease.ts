@@ -1,4 +1,4 @@
-// Reads and writes the ledger. A lease inside it lets only one run at a time write it and post to Slack.
+// Reads and writes the ledger. A lease inside it lets only one run at a time write it and send alerts.
 import { randomUUID } from 'node:crypto';
 import pLimit from 'p-limit';
 import { DAY, isoTime, MINUTE, SECOND } from '../base/clock.ts';
@@ -7,7 +7,7 @@ import { chunksOf, contentOf } from '../io/json-pieces.ts';
 import type { Run } from '../io/run.ts';
 import { inStepWithClock } from './clock-skew.ts';
 import { Journal, replayJournal } from './journal.ts';
-import { emptyLedger, type Ledger, ledgerPieces, parseLedger } from './ledger.ts';
+import { emptyLedger, type Ledger, ledgerPieces, parseLedger, refuseUnreadable } from './ledger.ts';
 import { ABSENT, Conflict, type Store } from './store.ts';
 
 const FILE = 'ledger.json';
@@ -18,18 +18,23 @@ const LEASE_PAST_DEADLINE = MINUTE;
 /** No run is this long, so such a lease was taken by a run whose clock was far ahead. */
 const IMPOSSIBLE_LEASE = DAY;
 
+/** Cloud Storage takes one write a second to an object, so a run with many messages turns to the journal. */
+const MOST_WHOLE_WRITES = 6;
+
 /** Another run holds the lease. */
 export class Busy extends RunError {}
 
 export interface LeasedLedger {
   ledger: Ledger;
   /**
-   * Stores `ledger`, and fails if another run has taken over. Between two saves the records of Slack's messages may be
-   * added, replaced or removed in place. Any other change needs a new `ledger` object.
+   * Stores `ledger`, and fails if another run has taken over. Between two saves `receipts` and `slack` may be
+   * changed in place. Any other change needs a new `ledger` object.
    */
   save(): Promise<void>;
   /** The same for a run that has nothing more to do: one write also gives the lease back. */
   saveAndRelease(): Promise<void>;
+  /** Once the lease is given back: whether a later run has audited since. No clock decides this. */
+  isOvertaken: () => Promise<boolean>;
 }
 
 export function withGrace(run: Run): Run {
@@ -78,23 +83,36 @@ class Lease implements LeasedLedger {
   readonly #terms: NonNullable<Ledger['lease']>;
   readonly #oneAtATime = pLimit(1);
   #generation: string;
-  /** Set while the ledger that was last written whole is a large one. */
   #journal?: Journal;
+  #wholeWrites = 0;
+  #readable: Ledger;
   #isReleased = false;
 
   constructor(run: Run, store: Store, { ledger, generation }: StoredLedger) {
     this.ledger = ledger;
+    this.#readable = ledger;
     this.#run = withGrace(run);
     this.#store = store;
     this.#terms = { holder: randomUUID(), until: isoTime(run.endsAt + LEASE_PAST_DEADLINE) };
     this.#generation = generation;
   }
 
+  /** Goes back to the last readable ledger before it throws, so that the lease can still be given back. */
+  #keepReadable(): void {
+    const next = this.ledger;
+    if (next === this.#readable) return;
+    this.ledger = this.#readable;
+    refuseUnreadable(next);
+    this.ledger = this.#readable = next;
+  }
+
   async #writeWhole(lease: Ledger['lease']): Promise<void> {
     this.#journal = undefined;
+    this.#keepReadable();
     const content = contentOf(ledgerPieces({ ...this.ledger, lease }));
     const size = chunksOf(content).reduce((sum, { length }) => sum + length, 0);
-    const journal = size >= this.#run.settings.journalFrom ? new Journal(this.ledger) : undefined;
+    const isSlow = ++this.#wholeWrites >= MOST_WHOLE_WRITES || size >= this.#run.settings.journalFrom;
+    const journal = isSlow ? new Journal(this.ledger) : undefined;
     this.#generation = await this.#store.write(this.#run, FILE, content, this.#generation);
     this.#journal = journal;
   }
@@ -118,6 +136,15 @@ class Lease implements LeasedLedger {
     });
   }
 
+  readonly isOvertaken = async (): Promise<boolean> => {
+    if ((await this.#store.generation(this.#run, FILE)) === this.#generation) return false;
+    const { ledger, generation } = await readLedger(this.#run, this.#store);
+    // This run's own audit is missing from the ledger if its last write failed.
+    if (![this.ledger.audited_at, this.ledger.previous_audit_at].includes(ledger.audited_at)) return true;
+    this.#generation = generation;
+    return false;
+  };
+
   async #giveBack(): Promise<void> {
     if (this.#isReleased) return;
     this.#isReleased = true;
@@ -125,8 +152,9 @@ class Lease implements LeasedLedger {
       if (!(error instanceof Conflict)) throw error;
       // Either an earlier write of ours arrived although it seemed to fail, or another run has taken over.
       const current = await readLedger(this.#run, this.#store);
+      if (current.ledger.lease?.holder !== this.#terms.holder) return;
       this.#generation = current.generation;
-      if (current.ledger.lease?.holder === this.#terms.holder) await this.#writeWhole(undefined);
+      await this.#writeWhole(undefined);
     });
   }
 

@@ -1,4 +1,4 @@
-// The ledger: which findings are open, and what Slack has been told about them.
+// The ledger: the alerts, and each destination's receipts for what it was told of them.
 import * as z from 'zod';
 import { RunError } from '../base/errors.ts';
 import { mapValues } from '../base/map-values.ts';
@@ -6,159 +6,192 @@ import { jsonPieces } from '../io/json-pieces.ts';
 import { parseJson } from '../io/text-file.ts';
 import type { Scope } from '../model/blind-spot.ts';
 import { SEVERITIES } from '../model/fleet.ts';
-import { shaped, storedFinding } from './stored-shapes.ts';
+import { type Problem, PROBLEM_KINDS } from '../model/problem.ts';
+import { migratedLedger } from './migrations/ledger-1.ts';
+import { shaped, storedFinding, text, texts, time } from './stored-shapes.ts';
 import { refuseNewer } from './versioned.ts';
 
-/** Later releases have only added optional fields, so the first release can still read what they write. */
-const VERSION = 1;
+export const LEDGER_VERSION = 2;
 
-const time = z.iso.datetime();
-const closing = z.enum(['fixed', 'waived', 'deleted', 'no longer audited', 'moved', 'below the threshold']);
-/** Says more than `fixed`, for a finding whose own value never changed. */
-const detail = z.enum(['matched by its peers', 'now allowed by the matrix']).optional();
-const closed = z.object({ label: z.string(), how: closing, detail });
-const acknowledgement = z.object({ until: time, reason: z.string() });
-const message = z.object({ channel: z.string(), ts: z.string() });
-const scope = z.record(z.string(), z.array(z.string()));
+const severity = z.enum(SEVERITIES);
+const how = z.enum(['fixed', 'waived', 'deleted', 'no longer audited', 'moved', 'below the threshold']);
+const closing = z.object({
+  how,
+  /** Says more than `fixed`, for a finding whose own value never changed. */
+  detail: z.enum(['matched by its peers', 'now allowed by the matrix']).optional(),
+});
+const acknowledgement = z.object({ until: time, reason: text });
+const message = z.object({ channel: text, ts: text });
+const milliseconds = z.number();
 
-const tracked = z.object({
-  finding: storedFinding,
+const problem: z.ZodType<Problem> = z.object({
+  id: text,
+  kind: z.enum(PROBLEM_KINDS),
+  severity,
+  message: text,
+  advice: text,
+  source: text.optional(),
+  scope: shaped<Scope>(z.record(text, texts)).optional(),
+});
+
+const slackRoute = z
+  .object({
+    channel: text,
+    min_severity: severity,
+    for: milliseconds,
+    remind: milliseconds,
+    upgrade_grace: milliseconds,
+  })
+  .partial();
+
+const alert = z.object({
+  about: z.union([problem, storedFinding]),
+  /** What receipts know it by, if its finding has had another id. */
+  key: text.optional(),
+  /** Changes when its value does. */
+  fingerprint: text.optional(),
+  /** `about` may spell its value otherwise than the next audit will. */
+  inexact: z.literal(true).optional(),
   first_seen: time,
   /** How many runs in a row have found it. */
   runs: z.number(),
-  /** `firing` in the code: it has lasted long enough to be announced. */
-  ripe: z.boolean(),
+  /** It has lasted long enough to be announced. Until then it is pending. */
+  firing: z.boolean(),
   /** If it was closed and has come back, how it closed. */
-  back_from: closing.optional(),
-  /** For a blind spot, what it hides. */
-  scope: shaped<Scope>(scope).optional(),
-  /** The channel that `slack.routes` gives it. */
-  routed_to: z.string().optional(),
+  back_from: how.optional(),
+  /** The settings of the entry of `slack.routes` that selects it. */
+  route: slackRoute.optional(),
+  /** The entries of `notify` whose `select` does. */
+  selected_by: texts.optional(),
   /** For a version in an upgrade, when the peers first differed. That may be before this cluster was the odd one. */
   differs_since: time.optional(),
-  /** While its announcement waits: for what, and until when at the latest. */
+  /** While it waits: for what, and until when at the latest. */
   wait: z.object({ for: z.enum(['apply', 'operation', 'upgrade']), until: time }).optional(),
   /** Once it has stopped waiting, a sentence on how long it waited and why. */
-  waited: z.string().optional(),
-  /** It continues a finding that closed because the majority of the peers moved. */
+  waited: text.optional(),
+  /** It continues its column's alert, which closed because the majority of the peers moved. */
   took_over: z.literal(true).optional(),
   ack: acknowledgement.optional(),
-  /** Until Slack has been told of it: the severity at which it was logged for paging. */
-  logged: z.enum(SEVERITIES).optional(),
-  /** Which way of showing values the finding was written with. See alerts/earlier-release.ts. */
-  spelling: z.number().optional(),
 });
 
-/** By finding id, what a message said about each finding. */
-const notified = z.record(
-  z.string(),
-  z.object({
-    label: z.string(),
-    severity: z.enum(SEVERITIES),
-    fingerprint: z.string(),
-    first_seen: time,
-    caused_by: z.string().optional(),
-  }),
-);
+const closedAlert = closing.extend({
+  at: time,
+  /** The alert as it last was. While that is kept, each run checks it again. */
+  last: alert.optional(),
+  /** The last run could not. */
+  unread: z.literal(true).optional(),
+});
 
-const incident = z.object({
+const shown = z.object({
+  severity,
+  fingerprint: text,
+  /** A send that may have arrived added or closed this alert, or changed it. */
+  doubt: z.enum(['presence', 'value']).optional(),
+});
+
+const slackMessage = z.object({
   /** The channel that the matrix named when the message was posted. */
-  route: z.string(),
+  route: text,
   message,
   /** Set when that channel refused the message, so it went to the default channel. */
   diverted: z.boolean().optional(),
-  /** A hash of what the message shows. It is empty while we do not know whether an edit arrived. */
-  digest: z.string(),
+  /** A hash of what the message shows. It is empty after an edit was refused. */
+  digest: text.optional(),
   opened_at: time,
   /** When the incident last appeared in the channel itself. Replies that stay in the thread do not count. */
   announced_at: time,
-  /** `notified` in the code. */
-  told: notified,
-  closed: z.record(z.string(), closed),
+  /** The latest alerts that closed, by key, and how many closed in each way before those. */
+  closed: z.record(text, z.object({ label: text, ...closing.shape })),
+  closed_earlier: z.record(text, z.number()).optional(),
   /** Set while the message has a :zzz: reaction: when its effect ends, and when it was last looked for. */
   snooze: z.object({ until: time, checked_at: time }).optional(),
 });
 
+const receipt = z.object({
+  /** What the destination knows the incident by. */
+  id: text.optional(),
+  /** By key, the alerts that it shows or may be showing. */
+  shows: z.record(text, shown),
+  /** The last send got no clear answer. */
+  unconfirmed: z.literal(true).optional(),
+  slack: slackMessage.optional(),
+});
+
 const ledger = z.object({
-  version: z.literal(VERSION),
-  name: z.string().optional(),
+  version: z.literal(LEDGER_VERSION),
+  name: text.optional(),
   /** The time of the last run that finished its audit. */
   audited_at: time.optional(),
   /** The time of the run before that one, which tells whose clock is wrong when the two disagree. */
   previous_audit_at: time.optional(),
   /** Cloud Scheduler's name for that run. A retry of it has the same name. */
-  delivery: z.string().optional(),
-  lease: z.object({ holder: z.string(), until: time }).optional(),
-  default_channel: z.string().optional(),
-  open: z.record(z.string(), tracked),
-  /** `untold` (`unnotified` in the code) keeps a closed finding until Slack is told, so that each run can check it again. */
-  closed: z.record(z.string(), z.object({ how: closing, detail, at: time, untold: tracked.optional() })),
-  incidents: z.record(z.string(), incident),
-  /** By incident, the contents of a message that was sent but may not have arrived. */
-  unconfirmed: z.record(z.string(), notified),
-  /** Messages that a newer one has replaced, until they have been edited to say so. */
-  superseded: z.array(z.object({ message, at: time })),
-  /** The waivers whose coming end was announced: their `until`, by a hash of the incident's key and that date. */
-  expiry_notices: z.record(z.string(), z.string()).optional(),
+  delivery: text.optional(),
+  lease: z.object({ holder: text, until: time }).optional(),
+  /** Whom to tell when the matrix no longer loads: Slack's default channel, and the type of each entry of `notify`. */
+  last_known: z.object({ channel: text.optional(), notify: z.record(text, text).optional() }).optional(),
+  /** By the id of what they are about. */
+  open: z.record(text, alert),
+  /** By key. */
+  closed: z.record(text, closedAlert),
+  /** By `DESTINATION|INCIDENT`. */
+  receipts: z.record(text, receipt),
+  slack: z.object({
+    /** Messages that a newer one has replaced, until they have been edited to say so. */
+    superseded: z.array(z.object({ message, at: time })),
+    /** The waivers whose coming end was announced: their `until`, by a hash of the incident's key and that date. */
+    expiry_notices: z.record(text, text),
+  }),
 });
 
-export type Closed = z.infer<typeof closed>;
+export type Closing = z.infer<typeof closing>;
 export type Acknowledgement = z.infer<typeof acknowledgement>;
 export type MessageRef = z.infer<typeof message>;
-export type Notified = z.infer<typeof notified>;
+export type Alert = z.infer<typeof alert>;
+export type Shown = z.infer<typeof shown>;
+export type SlackMessage = z.infer<typeof slackMessage>;
+export type Receipt = z.infer<typeof receipt>;
+export type Ledger = z.infer<typeof ledger>;
+export type Alerts = Pick<Ledger, 'open' | 'closed'>;
 
-type StoredTracked = z.infer<typeof tracked>;
-type StoredLedger = z.infer<typeof ledger>;
-
-// Three fields have clearer names in the code than in the file, whose format is fixed.
-export type Tracked = Omit<StoredTracked, 'ripe'> & { firing: boolean };
-export type Incident = Omit<z.infer<typeof incident>, 'told'> & { notified: Notified };
-export interface Ledger extends Omit<StoredLedger, 'open' | 'closed' | 'incidents'> {
-  open: Record<string, Tracked>;
-  closed: Record<string, Omit<Closed, 'label'> & { at: string; unnotified?: Tracked }>;
-  incidents: Record<string, Incident>;
-}
-
-function fromStored(stored: StoredLedger): Ledger {
-  const read = ({ ripe, ...rest }: StoredTracked): Tracked => ({ ...rest, firing: ripe });
-  return {
-    ...stored,
-    open: mapValues(stored.open, read),
-    closed: mapValues(stored.closed, ({ untold, ...rest }) => ({ ...rest, unnotified: untold && read(untold) })),
-    incidents: mapValues(stored.incidents, ({ told, ...rest }) => ({ ...rest, notified: told })),
-  };
+/** Each audit works out the fixes anew, and they would be a third of the file. */
+function withoutFix(each: Alert): Alert {
+  return 'fix' in each.about ? { ...each, about: { ...each.about, fix: undefined } } : each;
 }
 
 export function ledgerPieces(current: Ledger): Iterable<string> {
-  // Each audit works out the fixes anew, and they would be a third of the file.
-  const write = ({ firing, ...rest }: Tracked): StoredTracked => ({
-    ...rest,
-    finding: { ...rest.finding, fix: undefined },
-    ripe: firing,
-  });
-  const stored: StoredLedger = {
-    ...current,
-    open: mapValues(current.open, write),
-    closed: mapValues(current.closed, ({ unnotified, ...rest }) => ({
-      ...rest,
-      untold: unnotified && write(unnotified),
-    })),
-    incidents: mapValues(current.incidents, ({ notified: told, ...rest }) => ({ ...rest, told })),
-  };
-  return jsonPieces(stored, 2);
+  const closed = mapValues(current.closed, (each) => (each.last ? { ...each, last: withoutFix(each.last) } : each));
+  return jsonPieces({ ...current, open: mapValues(current.open, withoutFix), closed }, 2);
+}
+
+/** A ledger that the next run would refuse must not replace one that it can read. */
+export function refuseUnreadable({ open, closed, ...rest }: Ledger): void {
+  // One at a time, since each check makes a copy.
+  const mistakeIn = (schema: z.ZodType, values: unknown[]): z.ZodError | undefined =>
+    values.reduce<z.ZodError | undefined>((found, value) => found ?? schema.safeParse(value).error, undefined);
+  const mistake =
+    mistakeIn(ledger, [{ ...rest, open: {}, closed: {} }]) ??
+    mistakeIn(alert, Object.values(open)) ??
+    mistakeIn(closedAlert, Object.values(closed));
+  if (mistake)
+    throw new RunError(
+      `The ledger was left as it is, since this run's ${mistake.issues[0]?.path.join('.')} could not be read back. Please report this as a bug in gke-parity.`,
+    );
 }
 
 export function emptyLedger(): Ledger {
-  return { version: VERSION, open: {}, closed: {}, incidents: {}, unconfirmed: {}, superseded: [] };
+  return { version: LEDGER_VERSION, open: {}, closed: {}, receipts: {}, slack: { superseded: [], expiry_notices: {} } };
 }
 
 /** A damaged ledger is an error. If it were treated as empty, every open finding would be announced again. */
-export function parseLedger(text: string, where: string): Ledger {
-  const document = parseJson(text);
-  refuseNewer(document, VERSION, where);
+export function ledgerOf(document: unknown, where: string): Ledger {
+  refuseNewer(document, LEDGER_VERSION, where);
   const { data } = ledger.safeParse(document);
-  if (data) return fromStored(data);
+  if (data) return data;
   throw new RunError(
     `${where} is damaged. Restore an earlier version, or delete it to have every open finding announced afresh.`,
   );
+}
+
+export function parseLedger(content: string, where: string): Ledger {
+  return ledgerOf(migratedLedger(parseJson(content)), where);
 }

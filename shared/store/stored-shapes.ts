@@ -31,6 +31,10 @@ export const storedChange = shaped<Change>(
   }),
 );
 
+export const storedGaps = z
+  .array(z.object({ from: text.optional(), to: text, clusters: texts.optional() }))
+  .default([]);
+
 const ofRollout = z.object({ stage: text, clusters: texts });
 
 export const storedFinding = shaped<Finding>(

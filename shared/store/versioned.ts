@@ -10,8 +10,13 @@ export function refuseNewer(document: unknown, newest: number, where: string): v
     throw new RunError(`${where} was written by a newer release. Upgrade gke-parity.`);
 }
 
-/** The content of a version 1 file, or undefined if it is damaged. */
-export function versioned<Content>(schema: z.ZodType<Content>, document: unknown, where: string): Content | undefined {
-  refuseNewer(document, 1, where);
-  return dig(document, ['version']) === 1 ? schema.safeParse(document).data : undefined;
+/** The content of a file of that version, or undefined if it is damaged. */
+export function versioned<Content>(
+  schema: z.ZodType<Content>,
+  document: unknown,
+  where: string,
+  version = 1,
+): Content | undefined {
+  refuseNewer(document, version, where);
+  return dig(document, ['version']) === version ? schema.safeParse(document).data : undefined;
 }

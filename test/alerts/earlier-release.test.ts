@@ -46,10 +46,8 @@ test('real news in the first run is announced', async () => {
 });
 
 test('so is a setting that has changed since the last run of the earlier release', async () => {
-  const timeline = new Timeline(standIn);
-  timeline.byHand({ machineType: 'e2-medium' });
-  await timeline.run();
-  standIn.buckets.put(LEDGER, standIn.buckets.text(LEDGER).replaceAll(/"spelling":\d+,/g, ''));
-  timeline.byHand({ machineType: 'e2-small' });
+  const timeline = upgraded({ machineType: 'e2-small' }, { attribute: 'node_config.machine_type', live: 'e2-medium' });
+  const id = stableId('divergence', WEB, 'main', 'node_config.machine_type', null);
+  standIn.buckets.put(LEDGER, standIn.buckets.text(LEDGER).replaceAll('5988d4d88935', id));
   expect(await timeline.said()).toEqual([like(/^edit/), like(/Changed: machine_type/)]);
 });

@@ -98,14 +98,14 @@ describe('Slack', () => {
     expect(await timeline.said()).toHaveLength(2);
   });
 
-  test('an edit that arrived without an answer is put right, even when there is no news left', async () => {
+  test('an edit that arrived without an answer is put right, and the end of what it added is said', async () => {
     const timeline = drifted();
     await timeline.run();
     timeline.byHand({ ...SPOT, diskSizeGb: 20 });
     standIn.fail(/chat\.update/, { applied: true, reset: true }, 4);
     await timeline.run();
     timeline.byHand(SPOT);
-    expect(await timeline.said()).toEqual([WEB_OPENED.replace('post', 'edit')]);
+    expect(await timeline.said()).toEqual([WEB_OPENED.replace('post', 'edit'), like(/^reply.*Fixed: disk_size_gb/s)]);
   });
 
   test('a failing channel blocks no other, and falls back to the default', async () => {
@@ -200,7 +200,7 @@ describe('the store', () => {
     ['cut short', (text) => text.slice(0, 50), 'is damaged'],
     ['emptied', () => '', 'is damaged'],
     ['of another shape', () => '{"version": 1}', 'is damaged'],
-    ['from a newer release', (text) => text.replace('"version":1', '"version":2'), 'newer release'],
+    ['from a newer release', (text) => text.replace('"version":2', '"version":3'), 'newer release'],
     ['of another matrix', (text) => text.replace('{', '{"name":"other",'), 'belongs to the matrix "other"'],
     [
       'some hours ahead',

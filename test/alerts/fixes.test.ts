@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { fixBlocks } from '../../shared/alerts/fix-blocks.ts';
+import { fixBlocks } from '../../shared/alerts/slack/fix-blocks.ts';
 import { useStandIn } from '../support/audits.ts';
 import { Timeline } from '../support/timeline.ts';
 
@@ -35,8 +35,7 @@ test('an alert is delivered, and not repeated, when its fixes cannot be', async 
 
 test('a command that Slack would alter or cut is not shown', () => {
   const textOf = (gcloud) =>
-    fixBlocks([{ finding: { id: 'abc', kind: 'conflict', cluster: 'a/b/c', pool: null, fix: { gcloud } } }])[0].text
-      .text;
+    fixBlocks([{ about: { id: 'abc', kind: 'conflict', cluster: 'a/b/c', pool: null, fix: { gcloud } } }])[0].text.text;
   expect(textOf("gcloud '<!channel> & x'")).toContain("```\ngcloud '&lt;!channel&gt; &amp; x'\n```");
   for (const command of ['gcloud ```', `gcloud ${'x'.repeat(2000)}`, 'gcloud @here'])
     expect(textOf(command)).toMatch(/\nSee `gke-parity explain abc`.$/);

@@ -3,7 +3,7 @@ import { useStandIn } from '../support/audits.ts';
 import { cluster, withConfig, withPool } from '../support/clusters.ts';
 import { googleError } from '../support/stand-in/http.ts';
 import { stateOf } from '../support/states.ts';
-import { DB, HOURS, LEDGER, MINUTES, Timeline, WEB } from '../support/timeline.ts';
+import { DB, HOURS, MINUTES, Timeline, WEB } from '../support/timeline.ts';
 
 const standIn = useStandIn();
 const like = (pattern) => expect.stringMatching(pattern);
@@ -167,6 +167,8 @@ test('a finding is logged when it is announced, and not again', async () => {
       severity: 'WARNING',
       event: 'finding-announced',
       message: like(/spot is true/),
+      incident: 'group web',
+      findings: 1,
       finding_id: id,
       finding_severity: 'critical',
       kind: 'divergence',
@@ -191,7 +193,6 @@ test('findings are logged while Slack is down, once each, and not again when it 
   expect(await timeline.said()).toHaveLength(2);
   await timeline.run();
   expect(logged()).toEqual(['db', 'web']);
-  expect(standIn.buckets.text(LEDGER)).not.toContain('"logged"');
 });
 
 test('a finding against peers stays while the reference is unread', async () => {

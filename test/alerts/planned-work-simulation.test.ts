@@ -1,18 +1,19 @@
-// Seeded timelines of locks, operations, upgrades, rollouts and acknowledgements, with Slack failing now and then.
+// Seeded timelines of locks, operations, upgrades, rollouts and acknowledgements, with Slack and a webhook each failing now and then.
 // The checks, the decision and the delivery are the product's. What Slack should show is worked out here from the events
 // alone, and compared with the text of its messages.
 import { beforeAll, expect, test } from 'vitest';
-import { acknowledged, findingsNamed } from '../../shared/alerts/acknowledge.ts';
-import { decide } from '../../shared/alerts/decide.ts';
+import { acknowledged, alertsNamed } from '../../shared/alerts/acknowledge.ts';
+import { DeliveryError } from '../../shared/alerts/destination.ts';
+import { destinationsOf } from '../../shared/app/destinations.ts';
 import { deliver } from '../../shared/alerts/deliver.ts';
 import { observe } from '../../shared/alerts/observe.ts';
-import { SlackError } from '../../shared/alerts/slack.ts';
+import { SlackError } from '../../shared/alerts/slack/client.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { CHECKS } from '../../shared/checks/index.ts';
 import { runChecks } from '../../shared/audit/run-checks.ts';
 import { clusterOf } from '../../shared/sources/google/cluster.ts';
 import { emptyLedger, ledgerPieces, parseLedger } from '../../shared/store/ledger.ts';
-import { auditOf, NOW } from '../support/audits.ts';
+import { auditOf, NOW, runAt } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 import { HOURS, MINUTES } from '../support/timeline.ts';
@@ -26,7 +27,7 @@ const GROUP =
   'groups: { edge: { select: {}, same: [minor_version], pools: { main: { same: [machine_type, spot] } } } }';
 const ROLLOUT = `rollouts: [{ name: bigger, group: edge, role: main, from: { machine_type: ${OLD} }, to: { machine_type: ${NEW} }, by: 2027-02-01 }]`;
 const [PLAIN, ROLLING] = ['', ROLLOUT].map((more) =>
-  parseMatrix(`version: 1\nprojects: [acme]\nslack: "#infra"\n${GROUP}\n${more}`, 'matrix'),
+  parseMatrix(`version: 1\nprojects: [acme]\nslack: "#infra"\nnotify: { hook: webhook }\n${GROUP}\n${more}`, 'matrix'),
 );
 
 const parsedStates = {};
@@ -56,6 +57,7 @@ class Simulation {
   ledger = emptyLedger();
   messages = [];
   replies = [];
+  bodies = [];
   violations = [];
 
   constructor(seed, tally) {
@@ -82,12 +84,12 @@ class Simulation {
   ];
 
   acknowledge(one) {
-    const isItsSpot = ({ finding }) => finding.cluster === idOf(one.name) && finding.attribute === 'node_config.spot';
-    const tracked = Object.values(this.ledger.open).find(isItsSpot);
-    if (!tracked) return;
+    const isItsSpot = ({ about }) => about.cluster === idOf(one.name) && about.attribute === 'node_config.spot';
+    const alert = Object.values(this.ledger.open).find(isItsSpot);
+    if (!alert) return;
     one.ackedUntil = this.now + 3 * DAYS;
     const ack = { until: new Date(one.ackedUntil).toISOString(), reason: 'On it' };
-    this.ledger = acknowledged(this.ledger, findingsNamed(this.ledger, tracked.finding.id), ack);
+    this.ledger = acknowledged(this.ledger, alertsNamed(this.ledger, alert.about.id), ack);
   }
 
   messenger(mayFail) {
@@ -102,6 +104,7 @@ class Simulation {
         (thread ? this.replies : this.messages).push({ ...content, ts });
         return { channel, ts };
       },
+      hasReaction: async () => false,
       edit: async (_run, { ts }, content) => {
         failAtTimes();
         Object.assign(this.messages[Number(ts)], content);
@@ -109,30 +112,56 @@ class Simulation {
     };
   }
 
-  /** Returns whether everything was delivered. */
+  webhook(mayFail) {
+    return async (_run, _addressee, { body }) => {
+      if (mayFail && this.random() < 0.1) throw new DeliveryError('Down.');
+      this.bodies.push(body);
+    };
+  }
+
+  /** Returns which destinations got everything. */
   async run(mayFail) {
     const { now, matrix, clusters } = this;
     const read = clusters.map(({ inState, lock }, at) => ({ ...parsedStates[inState][at], lock }));
     const snapshot = { ...baseSnapshot, clusters: clusters.map(liveCluster) };
     const checked = runChecks(CHECKS, { snapshot, states: { given: true, read, blindSpots: [] }, matrix, now });
     const report = { findings: checked.findings, waived: [], blind_spots: checked.blindSpots };
-    const leased = { ledger: observe(this.ledger, { report, checked, matrix }, { now }), save: async () => {} };
-    const delivery = { run: { log: () => {} }, messenger: this.messenger(mayFail), leased, context: { now } };
-    const failures = await deliver(delivery, decide(leased.ledger, matrix, now));
+    const leased = { ledger: observe(this.ledger, { report, checked }, matrix, { now }), save: async () => {} };
+    const setting = {
+      run: runAt(now, { GKE_PARITY_NOTIFY_HOOK: 'https://hook.test/' }),
+      routes: matrix,
+      leased,
+      origin: '',
+    };
+    const transports = { slack: this.messenger(mayFail), post: this.webhook(mayFail) };
+    const failures = await deliver(setting, destinationsOf(setting, transports));
     this.ledger = parseLedger([...ledgerPieces(leased.ledger)].join(''), 'ledger');
-    return failures.length === 0;
+    const ofSlack = failures.filter((failure) => failure instanceof SlackError);
+    return { slack: ofSlack.length === 0, hook: ofSlack.length === failures.length };
+  }
+
+  /** The same for the alerts that the webhook last got as firing. */
+  shownInHook(attribute) {
+    const { alerts = [] } = this.bodies.findLast(({ groupLabels }) => groupLabels.incident === 'group edge') ?? {};
+    return JSON.stringify(
+      alerts.filter(
+        ({ status, annotations }) => status === 'firing' && annotations.summary.startsWith(`${attribute} differs`),
+      ),
+    );
   }
 
   /** The text of the group's items about this attribute. */
   shown(attribute) {
+    if (this.destination === 'hook') return this.shownInHook(attribute);
     const { blocks = [] } =
       this.messages.findLast(({ text }) => text.includes('group edge') && !text.includes('Rollout')) ?? {};
     return JSON.stringify(blocks.filter(({ text }) => text?.text.includes(`*${attribute} differs*`)));
   }
 
   expect(invariant, holds) {
-    this.tally[invariant] = (this.tally[invariant] ?? 0) + 1;
-    if (!holds) this.violations.push(`${new Date(this.now).toISOString()}: not true that ${invariant}`);
+    const key = `${this.destination}: ${invariant}`;
+    this.tally[key] = (this.tally[key] ?? 0) + 1;
+    if (!holds) this.violations.push(`${new Date(this.now).toISOString()}: not true for ${key}`);
   }
 
   isApplying({ lock }) {
@@ -146,7 +175,7 @@ class Simulation {
       else one.spotSince ??= this.now;
       const age = this.now - one.spotSince;
       one.isDue ||= one.spot && !(this.isApplying(one) && age < 2 * HOURS) && !(one.isChanging && age < HOURS);
-      one.wasAnnounced ||= one.isDue;
+      if (one.isDue) one.wasAnnounced = { slack: true, hook: true };
     }
     const minors = this.clusters.map(({ minor }) => minor);
     const oldest = Math.min(...minors);
@@ -160,10 +189,10 @@ class Simulation {
       const isShown = this.shown('spot').includes(idOf(one.name));
       if (one.isDue) this.expect('drift is announced by its bound, in a rollout too', isShown);
       else if (!one.spot) this.expect('drift that is gone is not shown', !isShown);
-      // Drift that comes back before Slack has heard of its end is still the announced one, and does not wait again.
-      else if (!one.wasAnnounced) this.expect('drift waits for an apply or an operation', !isShown);
-      one.wasAnnounced &&= one.spot;
-      if (!one.isDue) continue;
+      // Drift that comes back before a destination has heard of its end is still the announced one, and does not wait again.
+      else if (!one.wasAnnounced?.[this.destination]) this.expect('drift waits for an apply or an operation', !isShown);
+      if (one.wasAnnounced) one.wasAnnounced[this.destination] &&= one.spot;
+      if (!one.isDue || this.destination !== 'slack') continue;
       if (one.ackedUntil > this.now)
         this.expect(
           'no reminder names what is acknowledged',
@@ -204,15 +233,22 @@ class Simulation {
       for (let events = this.pick([0, 1, 1, 2]); events > 0; events--) this.pick(this.events)(this.pick(this.clusters));
       this.noteTimes();
       const from = this.replies.length;
-      if (!(await this.run(true))) continue;
-      this.checkDrift(JSON.stringify(this.replies.slice(from)));
-      this.checkVersions();
-      this.checkMachines();
+      for (const [destination, isDelivered] of Object.entries(await this.run(true))) {
+        if (!isDelivered) continue;
+        this.destination = destination;
+        this.checkDrift(JSON.stringify(this.replies.slice(from)));
+        this.checkVersions();
+        this.checkMachines();
+      }
     }
+    this.destination = 'both';
     await this.run(false);
-    const before = JSON.stringify([this.messages, this.replies]);
+    const before = JSON.stringify([this.messages, this.replies, this.bodies]);
     await this.run(false);
-    this.expect('a run with no news says nothing', JSON.stringify([this.messages, this.replies]) === before);
+    this.expect(
+      'a run with no news says nothing',
+      JSON.stringify([this.messages, this.replies, this.bodies]) === before,
+    );
   }
 }
 
@@ -227,5 +263,5 @@ test(`${TIMELINES} timelines of planned work are quiet, and hide nothing else`, 
   }
   expect(violations.slice(0, 10)).toEqual([]);
   // Each invariant must really have been put to the test.
-  expect(Object.values(tally).filter((count) => count >= 10)).toHaveLength(13);
+  expect(Object.values(tally).filter((count) => count >= 10)).toHaveLength(23);
 });

@@ -1,16 +1,15 @@
 // Seeded timelines with faults and crashes at random steps. The audits, the decision, the lease and the delivery are
-// the product's; the store and Slack are in memory, so that every single step can be made to go wrong.
+// the product's; the store, Slack and a webhook are in memory, so that every single step can be made to go wrong.
 import { beforeAll, expect, test } from 'vitest';
-import { SlackError } from '../../shared/alerts/slack.ts';
+import { SlackError } from '../../shared/alerts/slack/client.ts';
 import { parseMatrix } from '../../shared/app/matrix.ts';
 import { auditAndAlert } from '../../shared/app/notify.ts';
-import { RunError } from '../../shared/base/errors.ts';
-import { Conflict } from '../../shared/store/store.ts';
-import { auditOf, fakeClock, runAt } from '../support/audits.ts';
+import { DeliveryError } from '../../shared/alerts/destination.ts';
+import { Crashes } from '../support/crashes.ts';
+import { auditOf } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 import { DB, HOURS, MINUTES, WEB } from '../support/timeline.ts';
-import { seeded } from '../support/seeded.ts';
 
 const TIMELINES = Number(process.env.TIMELINES ?? 1000);
 /** A long run can be split between processes, each beginning at its own seed. */
@@ -25,7 +24,7 @@ const isWrong = (world, finding) => has(world, finding) && !(finding === 'web sp
 const worlds = [];
 beforeAll(async () => {
   for (let world = 0; world < 1 << FACTS.length; world++) {
-    const matrix = `groups:\n  web: { clusters: [${WEB}] }\n  db: { clusters: [${DB}], slack: "#db" }\nslack: "#infra"\nwaivers: [${has(world, 'waived') ? `{ cluster: ${WEB}, attribute: spot, reason: Trying }` : ''}]`;
+    const matrix = `groups:\n  web: { clusters: [${WEB}] }\n  db: { clusters: [${DB}], slack: "#db" }\nslack: "#infra"\nnotify: { hook: webhook }\nwaivers: [${has(world, 'waived') ? `{ cluster: ${WEB}, attribute: spot, reason: Trying }` : ''}]`;
     const web = withConfig(WEB, {
       spot: has(world, 'web spot'),
       ...(has(world, 'web image_type') && { imageType: 'X' }),
@@ -52,64 +51,64 @@ const shownIn = (message) =>
     .map(([, name]) => `${groupOf(message)} ${name}`)
     .sort();
 
-class Simulation {
-  clock = fakeClock();
+const DESTINATIONS = ['slack', 'hook'];
+
+class Simulation extends Crashes {
+  env = { GKE_PARITY_NOTIFY_HOOK: 'https://hook.test/' };
   world = 0;
-  objects = new Map();
-  generation = 0;
   messages = [];
   deleted = [];
   closedChannel = false;
-  isFaulty = true;
   /** What Slack was last told of each finding, and in which reply. */
   lastWord = new Map();
+  /** The webhook's last body for each incident. */
+  bodies = new Map();
+  /** A destination that is down for a whole run. */
+  down = undefined;
   /** Runs that crashed, ran out of time, or sent without an answer or a record. Each may cost one message. */
-  excuses = 0;
-  repeats = 0;
-  violations = [];
-  tally = { crashes: 0, failures: 0, overlaps: 0 };
+  excuses = { slack: 0, hook: 0 };
+  repeats = { slack: 0, hook: 0 };
 
-  constructor(seed) {
-    this.random = seeded(seed);
-    // Every second timeline treats its ledger as a large one, which keeps a journal.
-    this.journalFrom = seed % 2 === 0 ? 0 : Infinity;
+  onWrite(process) {
+    for (const name of DESTINATIONS) if (process.isAnswered[name]) process.unrecorded[name] = 0;
   }
 
-  /** One call to the store or to Slack, which may fail or kill its run, before or after it takes effect. */
-  async step(process, effect, failure) {
-    const roll = this.isFaulty ? this.random() : 1;
-    if (roll < 0.04 && process.depth === 0) {
-      this.tally.overlaps++;
-      await this.run(roll < 0.02 ? 1000 : 10 * MINUTES, 1);
-    }
-    if (this.clock.time > process.run.endsAt + (failure instanceof SlackError ? 0 : 30_000)) throw failure;
-    const fate = this.isFaulty ? this.random() : 1;
-    const takesEffect = fate >= 0.1 || this.random() < 0.5;
-    const result = takesEffect ? effect() : undefined;
-    if (fate >= 0.1) return result;
-    this.tally[fate < 0.03 ? 'crashes' : 'failures']++;
-    process.isInDoubt ||= fate < 0.03 || failure instanceof SlackError;
-    if (fate >= 0.03) throw failure;
-    process.crash();
-    return new Promise(() => {});
+  /** One message, which counts as unrecorded from when it arrives until the store is next written. */
+  async message(process, name, send) {
+    const answer = await send(() => {
+      process.unrecorded[name]++;
+      process.isAnswered[name] = false;
+    });
+    process.isAnswered[name] = true;
+    return answer;
   }
 
-  store(process) {
-    const step = (effect) => this.step(process, effect, new RunError('The store failed.'));
-    const write = (name, text, generation) => {
-      if ((this.objects.get(name)?.generation ?? '0') !== generation) throw new Conflict('Written by another run.');
-      this.objects.set(name, { text, generation: String(++this.generation) });
-      if (process.isAnswered) process.unrecorded = 0;
-      return String(this.generation);
+  webhook(process) {
+    const failure = (mayHaveArrived) => Object.assign(new DeliveryError('No.'), { mayHaveArrived, holdsUp: 'all' });
+    const receive = (body) => {
+      const findingsThatAre = (status) =>
+        body.alerts
+          .filter((alert) => alert.status === status && alert.labels.group)
+          .map(({ labels }) => `${labels.group} ${labels.attribute.split('.')[1]}`);
+      for (const finding of findingsThatAre('resolved')) this.noteClosed(finding);
+      const said = JSON.stringify([
+        body.status,
+        body.alerts.filter(({ status }) => status === 'firing').map(({ fingerprint }) => fingerprint),
+      ]);
+      if (this.bodies.get(body.groupKey)?.said === said) this.repeats.hook++;
+      this.bodies.set(body.groupKey, { said, firing: findingsThatAre('firing') });
+      this.posts = (this.posts ?? 0) + 1;
     };
-    return {
-      location: 'memory',
-      link: () => undefined,
-      list: async () => [],
-      generation: (_run, name) => step(() => this.objects.get(name)?.generation ?? '0'),
-      read: (_run, name) => step(() => this.objects.get(name)),
-      write: (_run, name, text, generation) => step(() => write(name, text, generation)),
+    return async (_run, _addressee, { body }) => {
+      if (this.down === 'hook') throw failure(false);
+      await this.message(process, 'hook', (arrive) =>
+        this.step(process, () => [arrive(), receive(body)], failure(true), 'hook'),
+      );
     };
+  }
+
+  get firing() {
+    return [...this.bodies.values()].flatMap(({ firing }) => firing).sort();
   }
 
   /** After a message is deleted a new one is no repeat, even beside one that an earlier crash left in the channel. */
@@ -138,14 +137,14 @@ class Simulation {
     for (const [finding, word] of words) if (word === 'closed') this.noteClosed(finding);
     const last = this.messages.findLast((other) => groupOf(other) === group);
     const isBeside = last && shownIn(last).length > 0 && !last.isUnreachable && shownIn(content).length > 0;
-    if (group && !thread && isBeside) this.repeats++;
+    if (group && !thread && isBeside) this.repeats.slack++;
     // The lines of one reply may be said again in two, if one of them must wait to be checked. That is one repeat.
     const reply = { isRepeated: false };
     for (const [finding, word] of words) {
       const earlier = this.lastWord.get(thread?.ts + finding);
       if (group && thread && earlier?.word === word && !earlier.reply.isRepeated) {
         earlier.reply.isRepeated = true;
-        this.repeats++;
+        this.repeats.slack++;
       }
       this.lastWord.set(thread?.ts + finding, { word, reply });
     }
@@ -158,23 +157,23 @@ class Simulation {
         for (const message of this.messages) message.isUnreachable ||= message.channel === '#db';
         throw new SlackError('not_in_channel');
       };
-      return this.isFaulty && this.random() < 0.02
+      return this.down === 'slack' || (this.isFaulty && this.random() < 0.02)
         ? Promise.reject(new SlackError('token_revoked'))
-        : this.step(process, guarded, new SlackError('no answer'));
+        : this.step(process, guarded, new SlackError('no answer'), 'slack');
     };
     return {
       post: async (_run, channel, content, thread) => {
         // A reply with fixes is not recorded, and may be lost.
         if (content.text.startsWith('How to fix')) return thread;
-        const ref = await step(channel, () => {
-          this.notePost({ ...content, channel }, thread && this.messages.find(({ ts }) => ts === thread.ts));
-          Object.assign(process, { unrecorded: process.unrecorded + 1, isAnswered: false });
-          const ts = String(++this.generation);
-          if (!thread) this.messages.push({ ...content, channel, ts });
-          return { channel, ts };
-        });
-        process.isAnswered = true;
-        return ref;
+        return this.message(process, 'slack', (arrive) =>
+          step(channel, () => {
+            this.notePost({ ...content, channel }, thread && this.messages.find(({ ts }) => ts === thread.ts));
+            arrive();
+            const ts = String(++this.generation);
+            if (!thread) this.messages.push({ ...content, channel, ts });
+            return { channel, ts };
+          }),
+        );
       },
       hasReaction: (_run, { channel }) => step(channel, () => false),
       edit: (_run, { channel, ts }, content) =>
@@ -193,38 +192,42 @@ class Simulation {
     };
   }
 
-  async run(after, depth = 0) {
-    this.clock.time += after;
-    const process = { depth, unrecorded: 0, run: { ...runAt(this.clock.time), clock: this.clock } };
-    process.run.settings.journalFrom = this.journalFrom;
-    const crashed = new Promise((resolve) => (process.crash = resolve));
-    const running = auditAndAlert(process.run, worlds[this.world], {
-      store: this.store(process),
-      messenger: this.messenger(process),
-    });
-    const outcome = await Promise.race([
-      crashed,
-      running.catch((error) => (error instanceof RunError ? undefined : Promise.reject(error))),
-    ]);
-    if (process.unrecorded > 1) this.violations.push('a run left more than one message unrecorded');
-    if (process.unrecorded > 0 || process.isInDoubt || this.clock.time > process.run.endsAt) this.excuses++;
-    if (outcome?.failures.length === 0) this.checkAnnounced();
+  work(process) {
+    Object.assign(process, { unrecorded: { slack: 0, hook: 0 }, isAnswered: {} });
+    const transports = { slack: this.messenger(process), post: this.webhook(process) };
+    return auditAndAlert(process.run, worlds[this.world], { store: this.store(process), transports });
   }
 
-  checkAnnounced() {
-    const shown = [...this.messages, ...this.deleted].flatMap(shownIn);
+  judge(process, outcome) {
+    for (const name of DESTINATIONS) {
+      if (process.unrecorded[name] > 1) this.violations.push(`a run left more than one message to ${name} unrecorded`);
+      const isInDoubt = process.isDead || process.unanswered.has(name) || this.clock.time > process.run.endsAt;
+      if (process.unrecorded[name] > 0 || isInDoubt) this.excuses[name]++;
+    }
+    // A failure of one destination is no excuse for the other.
+    const failed = (isOthers) => !outcome?.failures.every(isOthers);
+    if (!failed((each) => each instanceof DeliveryError && !(each instanceof SlackError)))
+      this.checkAnnounced('Slack', [...this.messages, ...this.deleted].flatMap(shownIn));
+    if (!failed((each) => each instanceof SlackError)) this.checkAnnounced('the webhook', this.firing);
+  }
+
+  checkAnnounced(name, shown) {
     const unannounced = FINDINGS.filter(
       (finding) => isWrong(this.world, finding) && !isUnread(this.world, finding) && !shown.includes(finding),
     );
-    if (unannounced.length > 0) this.violations.push(`a delivered run left out ${unannounced.join()}`);
+    if (unannounced.length > 0)
+      this.violations.push(`a run that was delivered to ${name} left out ${unannounced.join()}`);
   }
 
   checkTrue() {
-    const { incidents, superseded } = JSON.parse(this.objects.get('ledger.json').text);
-    const kept = this.messages.filter(({ ts }) => Object.values(incidents).some(({ message }) => message.ts === ts));
+    const { receipts, slack } = JSON.parse(this.objects.get('ledger.json').text);
+    const kept = this.messages.filter(({ ts }) =>
+      Object.values(receipts).some((each) => each.slack?.message.ts === ts),
+    );
     const wrong = FINDINGS.filter((finding) => isWrong(this.world, finding)).sort();
-    if (kept.flatMap(shownIn).sort().join() !== wrong.join() || superseded.length > 0)
+    if (kept.flatMap(shownIn).sort().join() !== wrong.join() || slack.superseded.length > 0)
       this.violations.push('Slack did not end up true');
+    if (this.firing.join() !== wrong.join()) this.violations.push('the webhook did not end up true');
     const strays = this.messages.filter(
       (message) => !kept.includes(message) && !/Resolved|continues/.test(message.text),
     );
@@ -233,10 +236,10 @@ class Simulation {
     );
     if (!this.lostMessage && lastWords.some((message) => strays.includes(message)))
       this.violations.push('the newest message is out of date');
-    if (strays.length > this.excuses)
+    if (strays.length > this.excuses.slack)
       this.violations.push('a message was left open without a crash or an unanswered send');
-    if (this.repeats > this.excuses)
-      this.violations.push('something was said twice without a crash or an unanswered send');
+    for (const name of DESTINATIONS.filter((each) => this.repeats[each] > this.excuses[each]))
+      this.violations.push(`${name} was told something twice without a crash or an unanswered send`);
   }
 
   async play() {
@@ -244,27 +247,34 @@ class Simulation {
       for (const [at] of FACTS.entries()) if (this.random() < 0.2) this.world ^= 1 << at;
       if (this.random() < 0.05) Object.assign(this, { lostMessage: true, closedChannel: !this.closedChannel });
       if (this.random() < 0.05) this.deleteLastMessage();
+      if (this.random() < 0.3) this.down = [...DESTINATIONS, undefined, undefined][Math.floor(this.random() * 4)];
       await this.run(this.random() < 0.2 ? MINUTES : 15 * MINUTES);
     }
-    Object.assign(this, { isFaulty: false, closedChannel: false, deleted: [], world: this.world & ~0b11_000 });
+    Object.assign(this, {
+      isFaulty: false,
+      down: undefined,
+      closedChannel: false,
+      deleted: [],
+      world: this.world & ~0b11_000,
+    });
     // A deleted message is found out at the next reminder.
     await this.run(25 * HOURS);
     this.checkTrue();
-    const before = JSON.stringify(this.messages);
+    const before = JSON.stringify([this.messages, this.posts]);
     await this.run(15 * MINUTES);
-    if (JSON.stringify(this.messages) !== before) this.violations.push('a run with no news said something');
+    if (JSON.stringify([this.messages, this.posts]) !== before)
+      this.violations.push('a run with no news said something');
   }
 }
 
 test(`${TIMELINES} timelines with faults keep the guarantee`, { timeout: 60_000 + TIMELINES * 200 }, async () => {
   const violations = [];
-  const totals = { crashes: 0, failures: 0, overlaps: 0, repeats: 0 };
+  const totals = { crashes: 0, failures: 0, overlaps: 0, slack: 0, hook: 0 };
   for (let seed = FIRST_SEED; seed < FIRST_SEED + TIMELINES; seed++) {
     const simulation = new Simulation(seed);
     await simulation.play();
     violations.push(...simulation.violations.map((violation) => `seed ${seed}: ${violation}`));
-    for (const [key, count] of Object.entries({ ...simulation.tally, repeats: simulation.repeats }))
-      totals[key] += count;
+    for (const [key, count] of Object.entries({ ...simulation.tally, ...simulation.repeats })) totals[key] += count;
   }
   expect(violations.slice(0, 10)).toEqual([]);
   // The timelines must really have been rough.

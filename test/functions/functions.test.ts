@@ -71,7 +71,7 @@ describe('scheduledAudit', () => {
     standIn.fail(/chat\.postMessage/, { applied: true, stall: true });
     await expect(tick(doomed)).rejects.toThrow('fetch failed');
     expect((await tick()).status).toBe(503);
-    expect(JSON.parse(standIn.buckets.text(LEDGER)).incidents).toEqual({});
+    expect(Object.values(JSON.parse(standIn.buckets.text(LEDGER)).receipts).filter(({ slack }) => slack)).toEqual([]);
   });
 });
 

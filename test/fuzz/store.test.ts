@@ -28,11 +28,13 @@ function storeOf(files) {
   };
 }
 
-const messenger = {
+const slack = {
   post: async (_run, channel) => ({ channel, ts: '1.0' }),
   edit: async () => {},
   hasReaction: async () => false,
 };
+
+const transports = { slack };
 
 const stored = new Map();
 let nextAuditor;
@@ -41,7 +43,7 @@ beforeAll(async () => {
   const folder = fleetFolder();
   const audit = async (now) => {
     const run = runAt(now);
-    await auditAndNotify(run, await folder.auditor(run), { store: storeOf(stored), messenger });
+    await auditAndNotify(run, await folder.auditor(run), { store: storeOf(stored), transports });
   };
   await audit(NOW);
   folder.write('clusters.json', JSON.stringify([web({ spot: true, labels: { a: 'b' } }), api({ imageType: 'X' })]));
@@ -66,7 +68,7 @@ async function showChanges(store) {
 }
 
 async function runAgain(store) {
-  const { result, failures } = await auditAndNotify(runAt(LATER), nextAuditor, { store, messenger });
+  const { result, failures } = await auditAndNotify(runAt(LATER), nextAuditor, { store, transports });
   const bug = failures.find((failure) => !isNamed(failure));
   if (bug) throw bug;
   present(result);
@@ -77,8 +79,18 @@ test('a journal entry', TIME_LIMIT, async () => {
   const ledger = JSON.stringify({ ...JSON.parse(interrupted('ledger.json')), name: 'acme' });
   const entry = interrupted('journal/0.jsonl').replace(/"follows":"\w+"/, '"follows":"1"');
   const storeWith = (text) => storeOf(new Map(stored).set('ledger.json', ledger).set('journal/0.jsonl', text));
-  expect((await readLedger(runAt(LATER), storeWith(entry))).ledger.incidents).toHaveProperty(['group db']);
+  expect((await readLedger(runAt(LATER), storeWith(entry))).ledger.receipts).toHaveProperty([
+    'slack|group db',
+    'slack',
+  ]);
   expect(await fuzz('0.jsonl', entry, (text) => runAgain(storeWith(text)))).toEqual([]);
+});
+
+test('a ledger of version 1', TIME_LIMIT, async () => {
+  const ledger = readFileSync(join(ROOT, 'test/fixtures/store-v1-interrupted/ledger.json'), 'utf8');
+  expect(
+    await fuzz('ledger.json', ledger, (text) => runAgain(storeOf(new Map(stored).set('ledger.json', text)))),
+  ).toEqual([]);
 });
 
 test.for([

@@ -16,12 +16,14 @@ beforeEach(() => {
 });
 
 const LEDGER_WRITE = /^POST .*ledger\.json/;
+const posted = () =>
+  Object.entries(JSON.parse(standIn.buckets.text(LEDGER)).receipts).flatMap(([key, { slack }]) => (slack ? key : []));
 
 test('the ledger is written three times, however many messages there are, and twice if there are none', async () => {
   standIn.buckets.throttleBy = undefined;
   expect(await timeline.said()).toHaveLength(2);
   expect(standIn.count(LEDGER_WRITE)).toBe(3);
-  expect(Object.keys(JSON.parse(standIn.buckets.text(LEDGER)).incidents)).toEqual(['group db', 'group web']);
+  expect(posted()).toEqual(['slack|group db', 'slack|group web']);
   await timeline.run();
   expect(standIn.count(LEDGER_WRITE)).toBe(5);
 });
@@ -29,7 +31,7 @@ test('the ledger is written three times, however many messages there are, and tw
 test('what a run recorded only in its journal is not said again, and old entries are not replayed', async () => {
   standIn.fail(LEDGER_WRITE, () => standIn.slack.history.length > 0 && { status: 403 });
   expect(await timeline.said()).toHaveLength(2);
-  expect(JSON.parse(standIn.buckets.text(LEDGER)).incidents).toEqual({});
+  expect(posted()).toEqual([]);
   standIn.faults = [];
   expect(await timeline.said()).toEqual([]);
 

@@ -1,6 +1,7 @@
 // Parses a state or a plan. A large one is streamed, and what an audit does not use is dropped as it goes by.
 import type { Readable } from 'node:stream';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { isBug, RunError } from '../../base/errors.ts';
 import { dig, isRecord } from '../../base/json.ts';
 import { GIB, MIB } from '../../base/quantities.ts';
 import { decode, parseJson, refuseOver, whyNotJson } from '../../io/text-file.ts';
@@ -41,8 +42,11 @@ const PARTS_READ = new Set<unknown>([
   'variables',
 ]);
 
+/** Given each item of a list as it ends, with the path to it. Returns what to keep in its place. */
+export type Reduce = (item: unknown, path: Step[]) => unknown;
+
 /** A list or an object, and the key in it that leads on. */
-interface Step {
+export interface Step {
   value?: unknown;
   key?: string | number;
 }
@@ -64,7 +68,7 @@ interface Sieve {
   end(): unknown[];
 }
 
-async function startSieve(start: Buffer, advice: string): Promise<Sieve> {
+async function startSieve(start: Buffer, advice: string, reduce?: Reduce): Promise<Sieve> {
   const { JSONParser, TokenType } = await import('@streamparser/json');
   const decoder = new TextDecoder(getBOMEncoding(start) ?? 'utf-8');
   const parser = new JSONParser({ stringBufferSize: 64 * 1024, separator: '' });
@@ -76,15 +80,19 @@ async function startSieve(start: Buffer, advice: string): Promise<Sieve> {
   };
   parser.onValue = ({ value, key, parent, stack }) => {
     if (stack.length === 0) documents.push(value);
-    if (!isUnused(value, [...stack.slice(1), { value: parent, key }])) return;
-    if (Array.isArray(parent)) parent.pop();
-    else if (parent) delete parent[String(key)];
+    const path = [...stack.slice(1), { value: parent, key }];
+    if (!Array.isArray(parent)) {
+      if (parent && isUnused(value, path)) delete parent[String(key)];
+    } else if (isUnused(value, path)) parent.pop();
+    else if (reduce && isRecord(value)) (parent as unknown[])[parent.length - 1] = reduce(value, path);
   };
   const guarded = (step: () => void): void => {
     try {
       step();
     } catch (error) {
-      throw error instanceof Unreadable ? error : notJson(decode(start), advice);
+      throw error instanceof Unreadable || error instanceof RunError || isBug(error)
+        ? error
+        : notJson(decode(start), advice);
     }
   };
   return {
@@ -98,7 +106,7 @@ async function startSieve(start: Buffer, advice: string): Promise<Sieve> {
 }
 
 /** One document, or one to a line, as Terragrunt prints its plans. `advice` is for a file that is neither. */
-export async function parseDocuments(bytes: Readable, advice: string): Promise<unknown[]> {
+export async function parseDocuments(bytes: Readable, advice: string, reduce?: Reduce): Promise<unknown[]> {
   const held: Buffer[] = [];
   let size = 0;
   let sieve: Sieve | undefined;
@@ -107,7 +115,7 @@ export async function parseDocuments(bytes: Readable, advice: string): Promise<u
     refuseOver(DOCUMENT_LIMIT, size);
     held.push(chunk);
     if (size <= STREAM_FROM) continue;
-    sieve ??= await startSieve(Buffer.concat(held, 1024), advice);
+    sieve ??= await startSieve(Buffer.concat(held, 1024), advice, reduce);
     for (const part of held.splice(0)) sieve.write(part);
   }
   if (sieve) return sieve.end();
@@ -118,8 +126,8 @@ export async function parseDocuments(bytes: Readable, advice: string): Promise<u
   return documents;
 }
 
-export async function parseDocument(bytes: Readable): Promise<unknown> {
-  const documents = await parseDocuments(bytes, HOW_TO_PULL);
+export async function parseDocument(bytes: Readable, reduce?: Reduce): Promise<unknown> {
+  const documents = await parseDocuments(bytes, HOW_TO_PULL, reduce);
   if (documents.length === 1) return documents[0];
   throw new Unreadable('unreadable', `It holds ${documents.length} JSON documents, and not one.`, HOW_TO_PULL);
 }

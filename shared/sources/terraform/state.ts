@@ -5,6 +5,7 @@ import { clusterId, type ClusterRef, parseClusterPath } from '../../model/ids.ts
 import type { Recorded, State } from '../../model/terraform.ts';
 import { numberIn } from '../numbers.ts';
 import { recordsIn } from '../shapes.ts';
+import type { Reduce } from './document.ts';
 import { clusterRefOf, COMPOSER_TYPE, isComplete, isOfInterest, LEVELS, ZONES_TYPE } from './resource.ts';
 import { type Mark, marksInMask, marksInState, marksOfInlinePool, sensitivePaths } from './sensitive.ts';
 import { stateResource } from './state-values.ts';
@@ -20,25 +21,47 @@ interface Instance {
   marks: Mark[];
   deposed: boolean;
   tainted: boolean;
+  /** Set, in place of the attributes, if it was reduced as it was read. */
+  records?: Recorded[];
+}
+
+const reduced = new WeakMap<object, Recorded[]>();
+
+function instanceInState({ module, mode, type, name }: Raw, instance: Raw): Instance {
+  const { index_key: key, attributes, deposed, status, sensitive_attributes } = instance;
+  const address = [module, mode === 'data' && mode, type, name].map(rawText).filter(Boolean).join('.');
+  return {
+    mode,
+    type,
+    address: key === undefined ? address : `${address}[${JSON.stringify(key)}]`,
+    attributes,
+    marks: marksInState(sensitive_attributes),
+    deposed: Boolean(deposed),
+    tainted: status === 'tainted',
+  };
+}
+
+function instanceInShow({ mode, type, address, values, deposed_key, tainted, sensitive_values }: Raw): Instance {
+  return {
+    mode,
+    type,
+    address: rawText(address),
+    attributes: values,
+    marks: marksInMask(sensitive_values),
+    deposed: Boolean(deposed_key),
+    tainted: tainted === true,
+  };
 }
 
 function instancesOfState(document: Raw): Instance[] {
   return recordsIn(document.resources, '`resources`')
     .filter(({ type }) => isOfInterest(type))
-    .flatMap(({ module, mode, type, name, instances }) => {
-      const address = [module, mode === 'data' && mode, type, name].map(rawText).filter(Boolean).join('.');
-      return recordsIn(instances, `\`instances\` of ${address}`).map(
-        ({ index_key: key, attributes, deposed, status, sensitive_attributes }) => ({
-          mode,
-          type,
-          address: key === undefined ? address : `${address}[${JSON.stringify(key)}]`,
-          attributes,
-          marks: marksInState(sensitive_attributes),
-          deposed: Boolean(deposed),
-          tainted: status === 'tainted',
-        }),
-      );
-    });
+    .flatMap((resource) =>
+      recordsIn(resource.instances, `\`instances\` of ${instanceInState(resource, {}).address}`).map((instance) => ({
+        ...instanceInState(resource, instance),
+        records: reduced.get(instance),
+      })),
+    );
 }
 
 function instancesOfShow(root: unknown): Instance[] {
@@ -47,15 +70,7 @@ function instancesOfShow(root: unknown): Instance[] {
   return modules
     .flatMap((module) => recordsIn(module.resources, '`resources`'))
     .filter(({ type }) => isOfInterest(type))
-    .map(({ mode, type, address, values, deposed_key, tainted, sensitive_values }) => ({
-      mode,
-      type,
-      address: rawText(address),
-      attributes: values,
-      marks: marksInMask(sensitive_values),
-      deposed: Boolean(deposed_key),
-      tainted: tainted === true,
-    }));
+    .map((resource) => ({ ...instanceInShow(resource), records: reduced.get(resource) }));
 }
 
 function instancesOf(document: unknown): Instance[] {
@@ -104,6 +119,12 @@ function recordedOf(instance: Instance, source: string, overruled?: Set<string>)
   const { type, address, attributes, deposed, tainted } = instance;
   const level = LEVELS.get(type);
   if (!level) return [];
+  if (instance.records) {
+    const isKept = ({ cluster, pool }: Recorded): boolean => !overruled?.has(poolId(cluster, pool));
+    return instance.records.map((each) =>
+      each.inlinePools ? { ...each, inlinePools: each.inlinePools.filter(isKept) } : each,
+    );
+  }
   if (!isRecord(attributes)) {
     const advice = 'Refresh it once with a current Terraform.';
     throw new Unreadable(
@@ -153,6 +174,31 @@ function resourcesOf(instances: Instance[], source: string): Recorded[] {
   const pools = managed('pool').flatMap((instance) => recordedOf(instance, source));
   const overruled = new Set(pools.map(({ cluster, pool }) => poolId(cluster, pool)));
   return [...managed('cluster').flatMap((instance) => recordedOf(instance, source, overruled)), ...pools];
+}
+
+/** Turns each cluster and pool of a large state into its record as soon as it is read. As JSON it is ten times the size. */
+export function reducer(source: string, onRecord: () => void): Reduce {
+  return (item, path) => {
+    const [top, , resource] = path;
+    const isInState = path.length === 4 && top?.key === 'resources' && resource?.key === 'instances';
+    const isInShow =
+      top?.key === 'values' &&
+      path.at(-2)?.key === 'resources' &&
+      path.every(({ key }, at) => at === 0 || key !== 'values');
+    if (!isRecord(item) || !(isInState || isInShow)) return item;
+    const instance = isInState ? instanceInState(resource.value as Raw, item) : instanceInShow(item);
+    if (instance.mode !== 'managed' || !LEVELS.has(instance.type)) return item;
+    const stub = { mode: instance.mode, type: instance.type };
+    try {
+      reduced.set(stub, recordedOf(instance, source));
+    } catch (error) {
+      // Whether that matters is only known once the whole state is read.
+      if (error instanceof Unreadable) return item;
+      throw error;
+    }
+    onRecord();
+    return stub;
+  };
 }
 
 /** A state file, or what `terraform show -json` prints for one. */

@@ -1,6 +1,8 @@
+import type { Readable } from 'node:stream';
 import pLimit from 'p-limit';
 import { MIB } from '../../base/quantities.ts';
 import { shownAddress } from '../../io/addresses.ts';
+import { OverLimit } from '../../io/audit-size.ts';
 import { excludedBy, type Pattern } from '../../io/inputs.ts';
 import type { Run } from '../../io/run.ts';
 import { refuseOver } from '../../io/text-file.ts';
@@ -11,7 +13,7 @@ import type { Backend, ListedState } from './backends/backend.ts';
 import { backendFor } from './backends/index.ts';
 import { isLockFile } from './backends/lock-file.ts';
 import { DOCUMENT_LIMIT, parseDocument } from './document.ts';
-import { stateOf } from './state.ts';
+import { reducer, stateOf } from './state.ts';
 
 const LARGE = 4 * MIB;
 
@@ -27,13 +29,20 @@ interface ParsedState {
 /** The states of the last run by address, so that a warm instance downloads only those that changed. */
 let parsedBefore = new Map<string, ParsedState>();
 
-async function parseState(listed: ListedState): Promise<ParsedState> {
+async function parseState(run: Run, listed: ListedState): Promise<ParsedState> {
   const held = parsedBefore.get(listed.source);
   if (held?.version && held.version === listed.version) return held;
   refuseOver(DOCUMENT_LIMIT, listed.size);
   const queue = (listed.size ?? 0) > LARGE ? largeStates : smallStates;
   return queue(async () => {
-    const opened = await listed.open(parseDocument, held?.version);
+    const consume = (bytes: Readable): Promise<unknown> => {
+      let records = 0;
+      return parseDocument(
+        bytes,
+        reducer(listed.source, () => run.auditSize?.foresee('clusters and pools in states', ++records)),
+      );
+    };
+    const opened = await listed.open(consume, held?.version);
     if (opened === 'unchanged') return held as ParsedState;
     return { state: stateOf(opened.result, listed.source), version: opened.version ?? listed.version };
   });
@@ -91,7 +100,7 @@ export async function readStates(run: Run, patterns: Pattern[], exclude: Pattern
     try {
       // A lock only delays alerts, so one that cannot be read counts as none.
       const [{ state, version }, lock] = await Promise.all([
-        parseState(each),
+        parseState(run, each),
         each.readLock?.().catch(() => undefined),
       ]);
       const records = state.resources.reduce((sum, { inlinePools = [] }) => sum + 1 + inlinePools.length, 0);
@@ -99,6 +108,7 @@ export async function readStates(run: Run, patterns: Pattern[], exclude: Pattern
       if (version) parsed.set(each.source, { state, version });
       return [lock ? { ...state, lock } : state];
     } catch (error) {
+      if (error instanceof OverLimit) throw error;
       return failed(backendFor(each.source), each.source, error);
     } finally {
       run.progress?.('states', ++done, listed.length);

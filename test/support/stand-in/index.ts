@@ -1,4 +1,4 @@
-// One loopback server in place of Google's APIs, the metadata server, Slack and the other state backends.
+// One loopback server in place of Google's APIs, the metadata server, Slack, PagerDuty, a webhook and the other state backends.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -9,6 +9,7 @@ import { googleRoutes, TOKEN } from './google.ts';
 import { googleError, notFound } from './http.ts';
 import { Organization } from './organization.ts';
 import { quotaRoutes } from './quotas.ts';
+import { Receivers } from './receivers.ts';
 import { Slack, SLACK_TOKEN } from './slack.ts';
 import { Buckets } from './storage.ts';
 
@@ -36,6 +37,7 @@ export class StandIn {
     this.organization = new Organization();
     this.backends = new Backends();
     this.slack = new Slack();
+    this.receivers = new Receivers();
     this.pageSize = 500;
     this.latency = 0;
     this.requests = [];
@@ -46,6 +48,7 @@ export class StandIn {
       ...googleRoutes(this),
       ...quotaRoutes(this),
       ...this.buckets.routes(this),
+      ...this.receivers.routes(),
       ...this.slack.routes(),
     ];
   }
@@ -82,7 +85,7 @@ export class StandIn {
   }
 
   #answer(request) {
-    const isOpen = /^\/(?:api|computeMetadata)\//.test(request.path);
+    const isOpen = /^\/(?:api|computeMetadata)\/|^\/v2\/enqueue$/.test(request.path);
     if (!isOpen && request.headers.authorization !== `Bearer ${TOKEN}`)
       return googleError(401, 'Invalid credentials', 'authError');
     for (const [pattern, answer] of this.#routes) {
@@ -139,6 +142,7 @@ export class StandIn {
       ...Object.fromEntries(apis.map((api) => [`GKE_PARITY_${api}_ENDPOINT`, this.origin])),
       AWS_ENDPOINT_URL_S3: `${this.origin}/api/s3`,
       AWS_ENDPOINT_URL_STS: `${this.origin}/api/sts`,
+      GKE_PARITY_PAGERDUTY_ENDPOINT: this.origin,
       GKE_PARITY_SLACK_API_URL: `${this.origin}/api/`,
       SLACK_BOT_TOKEN: SLACK_TOKEN,
       GCE_METADATA_HOST: new URL(this.origin).host,

@@ -1,19 +1,21 @@
 // The Slack blocks for one item: what differs and where, the values, what to do, and a waiver to paste.
 import type { KnownBlock } from '@slack/web-api';
-import { shortName } from '../attributes/catalogue.ts';
-import { valueText } from '../attributes/value-text.ts';
-import { groupedBy } from '../base/grouped.ts';
-import { counted, listed } from '../base/text.ts';
-import { timeText } from '../base/time-text.ts';
-import type { Finding } from '../model/finding.ts';
-import { parseClusterId } from '../model/ids.ts';
-import { placeText, sides } from '../report/finding-text.ts';
-import { changedByText, type Item } from '../report/items.ts';
-import type { Tracked } from '../store/ledger.ts';
-import { byPinnedValue, waiverFor, waiverLine } from '../waivers/writing.ts';
+import { shortName } from '../../attributes/catalogue.ts';
+import { valueText } from '../../attributes/value-text.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { counted, listed } from '../../base/text.ts';
+import { timeText } from '../../base/time-text.ts';
+import type { Finding } from '../../model/finding.ts';
+import { parseClusterId } from '../../model/ids.ts';
+import { placeText, sides } from '../../report/finding-text.ts';
+import { changedByText, type Item } from '../../report/items.ts';
+import type { Alert } from '../../store/ledger.ts';
+import { byPinnedValue, waiverFor, waiverLine } from '../../waivers/writing.ts';
+import { isProblem, labelOf } from '../alert.ts';
 import { advice, code, link, literal, plain } from './mrkdwn.ts';
 
 const MAX_WAIVERS = 4;
+const LONGEST_WAIVER = 600;
 const MAX_PLACES = 5;
 const MAX_EFFECTS = 3;
 export const SEVERITY_EMOJI = {
@@ -68,11 +70,6 @@ function fields({ first, findings }: Item): [string, string][] {
   return findings.length > 1 && sides(first).length > 0 ? [['live', tally(findings)], ...values] : values;
 }
 
-/** A broken matrix has a line for each mistake. */
-function messageLines({ kind, message }: Finding): string[] {
-  return kind === 'broken-matrix' ? message.split('\n', 5).map((line) => plain(line, 300)) : [plain(message, 600)];
-}
-
 /** What follows from the item's findings, one entry for each attribute. */
 function effectGroups({ effects }: Item): Finding[][] {
   const all = [...effects.values()].flat();
@@ -87,10 +84,10 @@ function effectLines(groups: Finding[][]): string[] {
   return [`↳ It causes ${all.length} more findings, in ${plain(listed([...names], 6), 300)}.`];
 }
 
-function ackText(tracked: Tracked[]): string | undefined {
-  const acks = tracked.flatMap(({ ack }) => ack ?? []);
+function ackText(alerts: Alert[]): string | undefined {
+  const acks = alerts.flatMap(({ ack }) => ack ?? []);
   const [ack] = acks;
-  const where = acks.length < tracked.length ? ` in ${acks.length} of ${tracked.length} places` : '';
+  const where = acks.length < alerts.length ? ` in ${acks.length} of ${alerts.length} places` : '';
   return ack && `:eyes: Acknowledged${where} until ${timeText(ack.until)}: ${plain(ack.reason, 200)}`;
 }
 
@@ -98,31 +95,34 @@ function ackText(tracked: Tracked[]): string | undefined {
 function waiverText({ findings }: Item, effects: Finding[][], now: number): string {
   // A waiver accepts one value, so places with different values each need their own.
   const covered = [findings, ...effects].flatMap(byPinnedValue);
-  const lines = covered.slice(0, MAX_WAIVERS).map((same) => `\`${literal(waiverLine(waiverFor(same), now), 600)}\``);
+  const lines = covered.slice(0, MAX_WAIVERS).map((same) => {
+    const line = literal(waiverLine(waiverFor(same), now), Infinity);
+    // A waiver that is cut short could not be pasted.
+    return line.length <= LONGEST_WAIVER ? `\`${line}\`` : `the one that \`gke-parity explain ${same[0]?.id}\` prints`;
+  });
   if (covered.length > MAX_WAIVERS)
     lines.push(`and ${covered.length - MAX_WAIVERS} more; \`gke-parity explain ID\` prints each`);
   return `To accept it, add to \`waivers\`:${lines.length > 1 ? '\n' : ' '}${lines.join('\n')}`;
 }
 
-/** `tracked` is what the ledger knows of the item's findings. */
-export function itemBlocks(item: Item, tracked: Tracked[], now: number): KnownBlock[] {
+/** `alerts` is what the ledger knows of the item's findings. */
+export function itemBlocks(item: Item, alerts: Alert[], now: number): KnownBlock[] {
   const { first, findings, heading, severity } = item;
   const values = fields(item);
   const effects = effectGroups(item);
   const named = findings.slice(0, MAX_PLACES);
-  const isAboutFleet = !['blind-spot', 'broken-matrix', 'over-limit'].includes(first.kind);
   const remarks = [
     first.role && `role ${plain(first.role, 60)}`,
     findings.length > 1 && counted(findings.length, 'place'),
   ];
   const lines = [
     [`${SEVERITY_EMOJI[severity]} *${plain(heading, 150)}*`, severity, ...remarks].filter(Boolean).join(' · '),
-    ...(isAboutFleet ? named.map(placeLine) : named.slice(1).map(({ subject }) => `and ${plain(subject ?? '', 150)}`)),
+    ...named.map(placeLine),
     ...(findings.length > MAX_PLACES ? [`and ${findings.length - MAX_PLACES} more`] : []),
-    ...(values.length > 0 ? [] : messageLines(first)),
+    ...(values.length > 0 ? [] : [plain(first.message, 600)]),
   ];
   const who = findings.map(changedByText).find(Boolean);
-  const waited = tracked.find((each) => each.waited)?.waited;
+  const waited = alerts.find((each) => each.waited)?.waited;
   return [
     {
       type: 'section',
@@ -134,13 +134,36 @@ export function itemBlocks(item: Item, tracked: Tracked[], now: number): KnownBl
       text: mrkdwn([...effectLines(effects), ...item.advice.slice(0, 2).map((text) => `→ ${advice(text)}`)].join('\n')),
     },
     ...context(
-      ackText(tracked),
-      tracked.some(({ took_over }) => took_over) && 'This is the same difference as before. The majority has moved.',
+      ackText(alerts),
+      alerts.some(({ took_over }) => took_over) && 'This is the same difference as before. The majority has moved.',
       waited && plain(waited),
       who && plain(who),
       first.terraform !== null &&
         `Terraform: ${code(first.terraform.address)}${findings.length > 1 ? ' and others' : ''}`,
-      isAboutFleet && first.kind !== 'waiver' && waiverText(item, effects, now),
+      first.kind !== 'waiver' && waiverText(item, effects, now),
     ),
+  ];
+}
+
+/** The blocks for problems of the audit that have one cause. A broken matrix has a line for each mistake. */
+export function problemBlocks(alerts: Alert[]): KnownBlock[] {
+  const problems = alerts.map(({ about }) => about).filter(isProblem);
+  const [first] = problems;
+  if (!first) return [];
+  const places = problems.length > 1 && counted(problems.length, 'place');
+  const lines = [
+    [`${SEVERITY_EMOJI[first.severity]} *${plain(labelOf(first), 150)}*`, first.severity, places]
+      .filter(Boolean)
+      .join(' · '),
+    ...problems.slice(1, MAX_PLACES).map(({ source = '' }) => `and ${plain(source, 150)}`),
+    ...(problems.length > MAX_PLACES ? [`and ${problems.length - MAX_PLACES} more`] : []),
+    ...(first.kind === 'broken-matrix'
+      ? first.message.split('\n', 5).map((line) => plain(line, 300))
+      : [plain(first.message, 600)]),
+  ];
+  return [
+    { type: 'section', text: mrkdwn(lines.join('\n')) },
+    { type: 'section', text: mrkdwn(`→ ${advice(first.advice)}`) },
+    ...context(ackText(alerts)),
   ];
 }

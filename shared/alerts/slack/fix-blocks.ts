@@ -1,10 +1,11 @@
 // The fixes for an incident's findings. They go in its thread, so that the message in the channel stays short.
 import type { KnownBlock } from '@slack/web-api';
-import { counted } from '../base/text.ts';
-import type { Finding } from '../model/finding.ts';
-import { heading, placeText } from '../report/finding-text.ts';
-import { fixCaution, fixSteps } from '../report/fix-text.ts';
-import type { Tracked } from '../store/ledger.ts';
+import { counted } from '../../base/text.ts';
+import type { Finding } from '../../model/finding.ts';
+import { heading, placeText } from '../../report/finding-text.ts';
+import { fixCaution, fixSteps } from '../../report/fix-text.ts';
+import type { Alert } from '../../store/ledger.ts';
+import { findingsIn } from '../alert.ts';
 import { context, mrkdwn } from './item-blocks.ts';
 import type { Message } from './message-parts.ts';
 import { code, literal, plain } from './mrkdwn.ts';
@@ -31,15 +32,15 @@ function fixText(finding: Finding): string {
 }
 
 /** A finding that follows from another is ended by that one's fix. */
-function fixableOf(tracked: Pick<Tracked, 'finding'>[]): Finding[] {
-  const findings = tracked.map(({ finding }) => finding);
+function fixableOf(alerts: Alert[]): Finding[] {
+  const findings = findingsIn(alerts);
   const fixed = new Set(findings.flatMap(({ id, fix }) => (fix ? id : [])));
   return findings.filter(({ fix, caused_by: cause = '' }) => fix && !fixed.has(cause));
 }
 
 /** Empty when none of the findings has a fix. */
-export function fixBlocks(findings: Pick<Tracked, 'finding'>[]): KnownBlock[] {
-  const fixable = fixableOf(findings);
+export function fixBlocks(alerts: Alert[]): KnownBlock[] {
+  const fixable = fixableOf(alerts);
   const more = fixable.length - MOST_FIXES;
   return [
     ...fixable.slice(0, MOST_FIXES).map((finding): KnownBlock => ({ type: 'section', text: mrkdwn(fixText(finding)) })),
@@ -48,8 +49,8 @@ export function fixBlocks(findings: Pick<Tracked, 'finding'>[]): KnownBlock[] {
 }
 
 /** The first reply under a new message. */
-export function fixMessage(findings: Tracked[]): Message | undefined {
-  const blocks = fixBlocks(findings);
-  const count = fixableOf(findings).length;
+export function fixMessage(alerts: Alert[]): Message | undefined {
+  const blocks = fixBlocks(alerts);
+  const count = fixableOf(alerts).length;
   return count > 0 ? { text: `How to fix ${counted(count, 'finding')}`, blocks } : undefined;
 }

@@ -1,10 +1,10 @@
 // A rollout's one message, which is edited as it advances, and the replies for when it goes wrong, comes right or ends.
-import { counted } from '../base/text.ts';
-import type { IncidentUpdate } from './decide.ts';
+import { counted } from '../../base/text.ts';
+import type { SlackUpdate } from './decide.ts';
 import { context, mrkdwn } from './item-blocks.ts';
 import { header, type Message, type MessageContext, signature } from './message-parts.ts';
 import { advice, plain } from './mrkdwn.ts';
-import type { RolloutFinding } from './rollouts.ts';
+import type { RolloutFinding } from '../alert.ts';
 
 const BAR_LENGTH = 10;
 
@@ -28,11 +28,11 @@ interface Status {
   lines: string[];
 }
 
-function statusOf({ open, closed }: IncidentUpdate, rollout: RolloutFinding): Status {
+function statusOf({ open, closed }: SlackUpdate, rollout: RolloutFinding): Status {
   const { subject: name, progress, live } = rollout;
   const done = `${progress.done} of ${counted(progress.total, 'cluster')}`;
   if (open.length === 0 && live.stage !== 'complete') {
-    const how = closed[rollout.id]?.how;
+    const how = Object.values(closed).at(-1)?.how;
     const why =
       how === 'moved'
         ? 'It continues in another channel.'
@@ -52,7 +52,7 @@ function statusOf({ open, closed }: IncidentUpdate, rollout: RolloutFinding): St
   };
 }
 
-export function rolloutMessage(update: IncidentUpdate, rollout: RolloutFinding, about: MessageContext): Message {
+export function rolloutMessage(update: SlackUpdate, rollout: RolloutFinding, about: MessageContext): Message {
   const { emoji, title, lines } = statusOf(update, rollout);
   const progress = `${emoji} ${progressBar(rollout.progress)} group ${plain(rollout.group ?? '', 100)}`;
   return {
@@ -68,7 +68,7 @@ export function rolloutMessage(update: IncidentUpdate, rollout: RolloutFinding, 
   };
 }
 
-export function rolloutReply(update: IncidentUpdate, rollout: RolloutFinding): Message {
+export function rolloutReply(update: SlackUpdate, rollout: RolloutFinding): Message {
   const { emoji, title, lines } = statusOf(update, rollout);
   const text = [`${emoji} *${plain(title.replace(' is on track:', ' is back on track:'), 200)}*`, ...lines].join('\n');
   return { text, blocks: [{ type: 'section', text: mrkdwn(text) }] };

@@ -1,5 +1,5 @@
 // Escapes users' text for Slack, so that it cannot mention anyone, make a link or change the formatting.
-import { clipped, inert } from '../base/text.ts';
+import { clipped, inert } from '../../base/text.ts';
 
 const LOOKALIKES: Record<string, string> = { '*': '∗', '~': '∼', '`': 'ˋ', _: 'ˍ' };
 

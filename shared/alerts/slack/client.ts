@@ -1,12 +1,12 @@
 // Slack's Web API: posting and editing messages, and what each failure means.
 import type { WebClient } from '@slack/web-api';
-import { SECOND } from '../base/clock.ts';
-import { RunError } from '../base/errors.ts';
-import { dig, rawText } from '../base/json.ts';
-import { backoff, call } from '../io/call.ts';
-import { perSettings } from '../io/per-settings.ts';
-import type { Run } from '../io/run.ts';
-import type { MessageRef } from '../store/ledger.ts';
+import { SECOND } from '../../base/clock.ts';
+import { dig, rawText } from '../../base/json.ts';
+import { backoff, call } from '../../io/call.ts';
+import { perSettings } from '../../io/per-settings.ts';
+import type { Run } from '../../io/run.ts';
+import type { MessageRef } from '../../store/ledger.ts';
+import { DeliveryError } from '../destination.ts';
 import type { Message } from './message-parts.ts';
 
 /** What a failure is about. `transient` means that nothing was posted, and `unanswered` that the message may have been. */
@@ -35,13 +35,16 @@ const ADVICE: Record<FailureKind, string> = {
 
 const MAX_RATE_LIMIT_WAITS = 8;
 
-export class SlackError extends RunError {
+export class SlackError extends DeliveryError {
   readonly kind: FailureKind;
 
   constructor(code: string) {
     const kind = (Object.entries(ERROR_CODES).find(([, codes]) => codes.test(code))?.[0] ?? 'unlisted') as FailureKind;
     super(`Slack: ${code}. ${ADVICE[kind]}`);
     this.kind = kind;
+    this.mayHaveArrived = kind === 'unanswered';
+    if (kind === 'token' || kind === 'transient' || kind === 'unanswered') this.holdsUp = 'all';
+    if (kind === 'channel' || kind === 'unlisted') this.holdsUp = 'lane';
   }
 }
 

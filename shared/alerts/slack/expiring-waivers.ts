@@ -1,18 +1,19 @@
 // A week's notice before waivers expire: one message for each group, sent once.
-import type { Checked } from '../audit/run-checks.ts';
-import { DAY } from '../base/clock.ts';
-import { groupedBy } from '../base/grouped.ts';
-import { counted, listed } from '../base/text.ts';
-import type { Matrix } from '../matrix/schema.ts';
-import type { WaivedFinding } from '../model/finding.ts';
-import { rank } from '../model/fleet.ts';
-import { stableId } from '../model/ids.ts';
-import type { Ledger } from '../store/ledger.ts';
+import type { Checked } from '../../audit/run-checks.ts';
+import { DAY } from '../../base/clock.ts';
+import { groupedBy } from '../../base/grouped.ts';
+import { counted, listed } from '../../base/text.ts';
+import type { Matrix } from '../../matrix/schema.ts';
+import type { WaivedFinding } from '../../model/finding.ts';
+import { stableId } from '../../model/ids.ts';
+import type { Ledger } from '../../store/ledger.ts';
+import { labelOf } from '../alert.ts';
+import { incidentKey, parseKey } from '../incidents.ts';
+import { meetsThreshold, router } from '../routes.ts';
+import { channelOf } from './decide.ts';
 import { context, mrkdwn } from './item-blocks.ts';
-import { labelOf } from './labels.ts';
 import { bulleted, type Message, type MessageContext, signature } from './message-parts.ts';
 import { plain } from './mrkdwn.ts';
-import { incidentOf, parseKey, routeOf, router } from './routes.ts';
 
 const NOTICE = 7 * DAY;
 
@@ -27,15 +28,15 @@ export interface ExpiryNotice {
 
 /** The notices that are due. A waiver counts only if something would be announced without it. */
 export function expiryNotices(ledger: Ledger, matrix: Matrix, checked: Checked, now: number): ExpiryNotice[] {
-  const channelFor = router(matrix, checked);
+  const routing = router(matrix, checked);
   const due = checked.waived.flatMap((finding) => {
     const { until } = finding.waiver;
     if (until === null || Date.parse(until) - now > NOTICE) return [];
-    const key = incidentOf({ finding, routed_to: channelFor(finding) });
-    const route = routeOf(matrix, key, finding.group);
+    const alert = { about: finding, ...routing(finding) };
+    const key = incidentKey(finding, alert.route?.channel);
     const id = stableId(key, until);
-    if (ledger.expiry_notices?.[id] || rank(finding.severity) < rank(route.min_severity)) return [];
-    return [{ finding, key, id, until, channel: route.channel }];
+    if (ledger.slack.expiry_notices[id] || !meetsThreshold(matrix, alert)) return [];
+    return [{ finding, key, id, until, channel: channelOf(matrix, key, finding.group ?? undefined) }];
   });
   return [...groupedBy(due, ({ key }) => key)].map(([key, same]) => ({
     key,
@@ -46,9 +47,8 @@ export function expiryNotices(ledger: Ledger, matrix: Matrix, checked: Checked, 
 }
 
 /** Forgets the notices of waivers that have expired. A waiver with only a date lasts to the end of that day. */
-export function currentNotices({ expiry_notices = {} }: Ledger, now: number): Ledger['expiry_notices'] {
-  const current = Object.entries(expiry_notices).filter(([, until]) => now <= Date.parse(until) + DAY);
-  return current.length > 0 ? Object.fromEntries(current) : undefined;
+export function currentNotices({ slack }: Ledger, now: number): Record<string, string> {
+  return Object.fromEntries(Object.entries(slack.expiry_notices).filter(([, until]) => now <= Date.parse(until) + DAY));
 }
 
 export function expiryMessage({ key, findings }: ExpiryNotice, about: MessageContext): Message {
