@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-const SLOW = ['terraform', 'gcloud', 'module', 'browser', 'package'];
+const SLOW = ['terraform', 'gcloud', 'module', 'browser', 'alertmanager', 'package'];
 
 const project = (name: string, include: string[], testTimeout: number, more = {}) => ({
   test: { name, include, testTimeout, hookTimeout: testTimeout, setupFiles: ['test/support/setup.ts'], ...more },

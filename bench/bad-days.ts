@@ -94,3 +94,11 @@ export async function benchOverLimit(row: Row): Promise<void> {
   assert.deepEqual(second.said, []);
   row('2,000 clusters, all in each of 500 groups', first, 'over the limit, and Slack is told');
 }
+
+export function benchOneState(row: Row): Promise<void> {
+  const sizes = [500, 5000].map((clusters): [string, Size] => [
+    `${number(clusters)} clusters in one state`,
+    { ...fleetOf(clusters), oneState: true },
+  ]);
+  return compare(row, sizes, (run, size) => assertFound(run, plantedIn(size)));
+}

@@ -17,6 +17,8 @@ export interface Size {
   waivers?: number;
   /** Groups that overlap, each with the clusters of a few projects. */
   groups?: { count: number; projectsEach: number };
+  /** One state holds the whole fleet. */
+  oneState?: boolean;
   /** Every second cluster has moved to a new machine type, as the matrix declares. */
   rollout?: boolean;
 }

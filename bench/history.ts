@@ -12,7 +12,7 @@ import { instanceGroupsOf, MACHINE_TYPES, ZONES } from '../test/support/compute.
 import { cli, startFunction } from '../test/support/processes.ts';
 import { StandIn } from '../test/support/stand-in/index.ts';
 import { matrixOf, projectAt } from './fleet.ts';
-import { type Row, timed } from './measure.ts';
+import { heapFor, type Row, timed, usageOf, WITH_PEAK } from './measure.ts';
 
 const SIZE = { projects: 10, clustersEach: 10 };
 const STORE = 'gs://parity/store';
@@ -85,5 +85,38 @@ export async function benchHistory(row: Row): Promise<void> {
     buckets.put(`gs://parity/older/snapshots/${takenAt.replaceAll(':', '-')}.json`, { ...snapshot, takenAt });
   }
   await ask('`changes` over one day of a store with only snapshots', 3, 6, command('gs://parity/older'));
+  standIn.stop();
+}
+
+/** A year in which each of 5,000 clusters upgrades itself and its five pools every week. */
+export async function benchLongHistory(row: Row): Promise<void> {
+  const standIn = await new StandIn().start();
+  for (let day = 0; day < 364; day++) {
+    const at = isoTime(START + day * DAY);
+    const changes = Array.from({ length: 715 * 6 }, (_item, index) => ({
+      at,
+      event: 'changed',
+      cluster: `acme/us-east1/edge-${(day % 7) * 715 + Math.floor(index / 6)}`,
+      pool: `pool-${index % 6}`,
+      attribute: 'version',
+      before: `1.34.${day - 7}-gke.1200000`,
+      after: `1.34.${day}-gke.1200000`,
+    }));
+    standIn.buckets.put(`${STORE}/history/changes/${at.slice(0, 10)}.json`, { version: 1, changes, groups: {} });
+  }
+  standIn.latency = 50;
+  const env = { ...standIn.env, GKE_PARITY_STORE: STORE, NODE_OPTIONS: `${WITH_PEAK} ${heapFor(1)}` };
+  for (const [query, count] of Object.entries({ '': 20_000, '?cluster=edge-7': 52 * 6 })) {
+    const served = await startFunction('onDemandAudit', env);
+    const { seconds, result } = await timed(1, async () => (await fetch(`${served.url}/changes${query}`)).text());
+    assert.equal(JSON.parse(result).changes.length, count);
+    const measured = { seconds, ...(await usageOf(served)), requests: standIn.requests.splice(0).length };
+    row(
+      `\`GET /changes${query}\` over a year of 1.6 million changes`,
+      measured,
+      `${(result.length / 1e6).toFixed(1)} MB`,
+    );
+    served.stop();
+  }
   standIn.stop();
 }

@@ -3,8 +3,15 @@ import assert from 'node:assert/strict';
 import { cpus, totalmem } from 'node:os';
 import { join } from 'node:path';
 import { cli, ROOT } from '../test/support/processes.ts';
-import { benchEverythingDiffers, benchGroups, benchOverLimit, benchRollout, benchWaivers } from './bad-days.ts';
-import { benchHistory } from './history.ts';
+import {
+  benchEverythingDiffers,
+  benchGroups,
+  benchOneState,
+  benchOverLimit,
+  benchRollout,
+  benchWaivers,
+} from './bad-days.ts';
+import { benchHistory, benchLongHistory } from './history.ts';
 import { benchInit } from './init.ts';
 import { growth, type Measured, serve, timed } from './measure.ts';
 import { ORGANIZATION } from './organization.ts';
@@ -96,6 +103,7 @@ if (isWanted('state')) {
   }
 }
 
+if (isWanted('state')) await benchOneState(row);
 if (isWanted('differs')) await benchEverythingDiffers(row);
 if (isWanted('waivers')) await benchWaivers(row);
 if (isWanted('groups')) await benchGroups(row);
@@ -107,6 +115,7 @@ if (isWanted('plan')) await benchPlan(row);
 if (isWanted('init')) await benchInit(row);
 
 if (isWanted('history')) await benchHistory(row);
+if (isWanted('history')) await benchLongHistory(row);
 
 for (const args of isWanted('start') ? [['--help'], ['validate'], ['demo']] : []) {
   row(`\`${args.join(' ')}\``, await timed(5, () => cli(args, { cwd: join(ROOT, 'examples/fleet') })));

@@ -40,8 +40,8 @@ export function growth({ seconds, cpuSeconds = 0 }: Measured, usual?: Measured):
 }
 
 /** As the Terraform module sets it for that many GiB of memory. */
-const heapFor = (memory: number): string => `--max-old-space-size=${512 * memory} --max-semi-space-size=16`;
-const WITH_PEAK = `--import ${pathToFileURL(join(ROOT, 'bench/peak.js')).href}`;
+export const heapFor = (memory: number): string => `--max-old-space-size=${512 * memory} --max-semi-space-size=16`;
+export const WITH_PEAK = `--import ${pathToFileURL(join(ROOT, 'bench/peak.js')).href}`;
 
 type Usage = Required<Pick<Measured, 'megabytes' | 'cpuSeconds'>>;
 
@@ -63,7 +63,7 @@ export async function timed<Result>(rounds: number, work: () => Promise<Result>,
 }
 
 /** What a function has used since it started. */
-async function usageOf(served: Awaited<ReturnType<typeof startFunction>>): Promise<Usage> {
+export async function usageOf(served: Awaited<ReturnType<typeof startFunction>>): Promise<Usage> {
   const told = (): Usage[] => served.logs().flatMap(({ usage }) => usage ?? []);
   const before = told().length;
   served.child.kill('SIGUSR2');

@@ -10,13 +10,16 @@ standIn.buckets.put('gs://parity/parity.yaml', matrixOf(size));
 if (size.discovered) organize(standIn);
 const answers = new Map<string, Buffer>();
 const onceFixed = new Map<string, Buffer>();
+const resources: object[] = [];
 for (let at = 0; at < size.projects; at++) {
   const { project, applied, live, state } = projectAt(size, at);
   standIn.projects.set(project, live);
-  standIn.buckets.put(`gs://tf/${project}/default.tfstate`, state);
+  if (size.oneState) resources.push(...JSON.parse(state).resources);
+  else standIn.buckets.put(`gs://tf/${project}/default.tfstate`, state);
   answers.set(project, Buffer.from(JSON.stringify({ clusters: live })));
   if (size.byHand) onceFixed.set(project, Buffer.from(JSON.stringify({ clusters: applied })));
 }
+if (size.oneState) standIn.buckets.put('gs://tf/all/default.tfstate', JSON.stringify({ version: 4, resources }));
 // Written out beforehand, so that the server takes little of the two cores from what is measured.
 standIn.fail(/locations\/-\/clusters/, ({ path }) => {
   const body = answers.get(path.split('/')[3]);

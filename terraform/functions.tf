@@ -15,7 +15,7 @@ locals {
     }
     scheduled = {
       name        = "${var.name}-scheduled"
-      description = "Audits the fleet and alerts Slack."
+      description = "Audits the fleet and sends alerts."
       entry_point = "scheduledAudit"
       # Cloud Scheduler in the same project counts as internal.
       ingress = "ALLOW_INTERNAL_ONLY"
@@ -51,6 +51,8 @@ locals {
     GKE_PARITY_STORE    = "gs://${google_storage_bucket.store.name}"
     NODE_OPTIONS        = "--max-old-space-size=${local.heap_megabytes} --max-semi-space-size=16"
     TF_HTTP_ADDRESS     = var.backends.http_address
+
+    GKE_PARITY_PAGERDUTY_ENDPOINT = var.notify.pagerduty_endpoint
   }
 
   on_demand_service = module.on_demand.function.service_config[0]
@@ -67,7 +69,7 @@ resource "time_sleep" "function_grants" {
         google_artifact_registry_repository_iam_member.builder_writes_images,
         google_project_iam_member.builder_reads_source,
         google_project_iam_member.builder_writes_logs,
-        google_secret_manager_secret_iam_member.runtime_reads_token,
+        ], google_secret_manager_secret_iam_member.runtime_reads_token, [
         google_storage_bucket_iam_member.runtime_reads_store,
         google_storage_bucket_iam_member.runtime_writes_store,
       ], values(google_secret_manager_secret_iam_member.runtime_reads_credentials)) : grant.id

@@ -25,7 +25,7 @@ module "entries" {
 
 locals {
   matrix        = module.top.merged[0]
-  section_names = ["clusters", "discover", "groups", "slack", "terraform"]
+  section_names = ["clusters", "discover", "groups", "notify", "slack", "terraform"]
   sections      = zipmap(local.section_names, module.sections.merged)
 }
 
@@ -71,6 +71,13 @@ locals {
   state_buckets   = toset(flatten([for glob in local.states : try(regex(local.gcs_state_pattern, glob), [])]))
   watched_parents = toset([for parent in local.parents : parent if can(regex(local.parent_pattern, parent))])
 
+  destinations      = keys(local.sections.notify)
+  has_slack_channel = can(regex("\\S", try(local.sections.slack.channel, local.matrix.slack)))
+  has_slack = local.has_slack_channel || anytrue(concat(
+    [for entry in module.entries.merged : can(regex("\\S", try(entry.slack.channel, entry.slack)))],
+    try([for route in local.sections.slack.routes : can(route.channel)], []),
+  ))
+
   # The headroom check and rules on reachable_nodes read quotas. Either can be written at many depths.
   matrix_needs_quotas = can(regex("\"headroom\":\"(?:info|warning|critical)\"|reachable_nodes", jsonencode(local.document)))
 }
@@ -83,8 +90,13 @@ locals {
       try(local.matrix.version, 1) == 1 ? "" : "Its version is not 1, the only one this release reads.",
       module.top.too_deep || module.sections.too_deep || module.entries.too_deep ?
       "It chains more than 10 merge keys (<<), each in the mapping that the last one merges. List them in one merge instead." : "",
-      can(regex("\\S", try(local.sections.slack.channel, local.matrix.slack))) ? "" :
-      "It has no top-level Slack channel. Add slack: \"#channel\", with the quotes.",
+      local.has_slack_channel || (length(local.destinations) > 0 && !local.has_slack) ? "" :
+      "It has no top-level Slack channel. Add slack: \"#channel\", with the quotes, or use only notify.",
+      !local.has_slack || var.slack_token_secret != null ? "" : "It names a Slack channel, so slack_token_secret must be set.",
+      [
+        for name in setsubtract(local.destinations, keys(var.notify.secrets)) :
+        "notify.${name} has no secret. Name one in the module's notify.secrets."
+      ],
       [
         for glob in local.states : (
           startswith(glob, "gs://")

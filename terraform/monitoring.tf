@@ -79,7 +79,7 @@ resource "google_monitoring_alert_policy" "silent" {
 
   documentation {
     mime_type = "text/markdown"
-    content   = "No scheduled audit has finished, so a quiet Slack channel does not mean a clean fleet. Check that the Cloud Scheduler job `${google_cloud_scheduler_job.audit.name}` is enabled, then read the logs of `${local.functions.scheduled.name}`."
+    content   = "No scheduled audit has finished, so the lack of alerts does not mean a clean fleet. Check that the Cloud Scheduler job `${google_cloud_scheduler_job.audit.name}` is enabled, then read the logs of `${local.functions.scheduled.name}`."
   }
 }
 

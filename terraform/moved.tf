@@ -18,3 +18,8 @@ moved {
   from = google_cloud_run_v2_service_iam_binding.invokers["on_demand"]
   to   = google_cloud_run_v2_service_iam_binding.invokers_invoke[0]
 }
+
+moved {
+  from = google_secret_manager_secret_iam_member.runtime_reads_token
+  to   = google_secret_manager_secret_iam_member.runtime_reads_token[0]
+}

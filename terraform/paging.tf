@@ -2,7 +2,7 @@ locals {
   paged_severities = var.paging.min_severity == "warning" ? ["warning", "critical"] : ["critical"]
 }
 
-# The functions log one entry for each finding that they announce for the first time.
+# The functions log one entry when an incident has something new, about the worst of it.
 resource "google_monitoring_alert_policy" "finding" {
   count = length(var.paging.channels) > 0 ? 1 : 0
 
@@ -24,7 +24,7 @@ resource "google_monitoring_alert_policy" "finding" {
         "(${join(" OR ", formatlist("jsonPayload.finding_severity=\"%s\"", local.paged_severities))})",
       ])
 
-      # Monitoring opens an incident for each set of labels, and so one for each finding.
+      # Monitoring opens an incident for each set of labels, and so one for each entry.
       label_extractors = {
         for field in ["cluster", "finding_id", "finding_severity", "group", "message"] : field => "EXTRACT(jsonPayload.${field})"
       }
@@ -48,7 +48,7 @@ resource "google_monitoring_alert_policy" "finding" {
       $${log.extracted_label.message}
       ```
 
-      The Slack message has the details, and says when it is fixed. To open the last report, run `${local.proxy_command}` and visit ${local.proxied_report}.
+      Monitoring is not told when this is fixed. To open the last report, run `${local.proxy_command}` and visit ${local.proxied_report}.
     EOT
   }
 

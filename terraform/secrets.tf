@@ -4,8 +4,13 @@ locals {
 }
 
 locals {
+  credentials = merge(var.backends.secrets, {
+    for name, secret in var.notify.secrets : "GKE_PARITY_NOTIFY_${upper(replace(name, "-", "_"))}" => secret
+  })
+  # The matrix decides this, because the secret's name may be unknown until the apply.
+  slack_credentials = local.has_slack ? { SLACK_BOT_TOKEN = coalesce(var.slack_token_secret, "none") } : {}
   secret_parts = {
-    for variable, secret in merge(var.backends.secrets, { SLACK_BOT_TOKEN = var.slack_token_secret }) :
+    for variable, secret in merge(local.credentials, local.slack_credentials) :
     variable => regex(local.secret_pattern, secret)
   }
   secrets = {
@@ -18,6 +23,8 @@ locals {
 }
 
 resource "google_secret_manager_secret_iam_member" "runtime_reads_token" {
+  count = local.has_slack ? 1 : 0
+
   project   = local.secrets.SLACK_BOT_TOKEN.project
   secret_id = local.secrets.SLACK_BOT_TOKEN.name
   role      = "roles/secretmanager.secretAccessor"
@@ -25,7 +32,7 @@ resource "google_secret_manager_secret_iam_member" "runtime_reads_token" {
 }
 
 resource "google_secret_manager_secret_iam_member" "runtime_reads_credentials" {
-  for_each = toset(keys(var.backends.secrets))
+  for_each = toset(keys(local.credentials))
 
   project   = local.secrets[each.key].project
   secret_id = local.secrets[each.key].name

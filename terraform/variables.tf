@@ -211,8 +211,28 @@ variable "name" {
   }
 }
 
+variable "notify" {
+  description = "For the matrix's notify: secrets maps each entry's name to the secret that holds its routing key or address, written as for slack_token_secret. pagerduty_endpoint is for an account outside PagerDuty's US region."
+  type = object({
+    pagerduty_endpoint = optional(string)
+    secrets            = optional(map(string), {})
+  })
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = alltrue([for secret in values(var.notify.secrets) : can(regex(local.secret_pattern, secret)) && !can(regex("^(?:[0-9a-f]{32}|R[0-9A-Z]{31})$", secret))])
+    error_message = "notify.secrets must hold the names of Secret Manager secrets, and never the key or the address: NAME or projects/PROJECT/secrets/NAME, optionally followed by /versions/N."
+  }
+
+  validation {
+    condition     = var.notify.pagerduty_endpoint == null || can(regex("^https://[^/\\s]+/?$", var.notify.pagerduty_endpoint))
+    error_message = "notify.pagerduty_endpoint must be an https:// address without a path, such as https://events.eu.pagerduty.com."
+  }
+}
+
 variable "paging" {
-  description = "Existing Cloud Monitoring notification channels (PagerDuty, email, webhooks) that hear of each new finding at or above min_severity."
+  description = "Existing Cloud Monitoring notification channels (PagerDuty, email, webhooks) that hear of each incident with a new finding at or above min_severity. Google sends at most 20 of these a day; the matrix's notify has no such limit."
   type = object({
     channels     = optional(list(string), [])
     min_severity = optional(string, "critical")
@@ -254,12 +274,12 @@ variable "region" {
 }
 
 variable "slack_token_secret" {
-  description = "Existing Secret Manager secret that holds the Slack bot token: NAME in this project, or projects/PROJECT/secrets/NAME. Append /versions/N to pin a version."
+  description = "Existing Secret Manager secret that holds the Slack bot token: NAME in this project, or projects/PROJECT/secrets/NAME. Append /versions/N to pin a version. Needed if the matrix names a channel."
   type        = string
-  nullable    = false
+  default     = null
 
   validation {
-    condition     = can(regex(local.secret_pattern, var.slack_token_secret))
+    condition     = var.slack_token_secret == null || can(regex(local.secret_pattern, var.slack_token_secret))
     error_message = "slack_token_secret must be NAME or projects/PROJECT/secrets/NAME, optionally followed by /versions/N."
   }
 
@@ -297,7 +317,7 @@ variable "store" {
 }
 
 variable "vpc" {
-  description = "Existing Serverless VPC Access connector, and which of the functions' traffic goes through it. With ALL_TRAFFIC the network needs a way out to Slack, such as Cloud NAT."
+  description = "Existing Serverless VPC Access connector, and which of the functions' traffic goes through it. With ALL_TRAFFIC the network needs a way out to Slack and the other destinations, such as Cloud NAT."
   type = object({
     connector = string
     egress    = optional(string, "PRIVATE_RANGES_ONLY")

@@ -204,7 +204,6 @@ export async function examine(
     ...projects.map((id) => project(run, id, datasets)),
     store(run, storeLocation, loaded),
     slack(run, loaded),
-    entriesOf(loaded.matrix).map((entry) => destination(run, entry)),
   ]);
-  return [...checkups, ...rest.flat()];
+  return [...checkups, ...rest.flat(), ...entriesOf(loaded.matrix).map((entry) => destination(run, entry))];
 }

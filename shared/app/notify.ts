@@ -120,10 +120,10 @@ export function auditAndAlert(
   run: Run,
   auditor: Auditor,
   options: NotifyOptions,
-): Promise<NotifyOutcome & Pick<LeasedLedger, 'isOvertaken'>> {
+): Promise<NotifyOutcome & { leased: LeasedLedger }> {
   return withLease(run, options.store, auditor.matrix, async (leased) => {
     try {
-      return { ...(await auditAndAnnounce(run, auditor, options, leased)), isOvertaken: leased.isOvertaken };
+      return { ...(await auditAndAnnounce(run, auditor, options, leased)), leased };
     } catch (error) {
       if (!(error instanceof OverLimit)) throw error;
       const problem = { kind: 'over-limit', message: error.reason, advice: error.advice } as const;
@@ -138,11 +138,12 @@ export function auditAndAlert(
 /** Audits, sends the alerts and stores the result. It throws only if it could not audit. */
 export async function auditAndNotify(run: Run, auditor: Auditor, options: NotifyOptions): Promise<NotifyOutcome> {
   if (options.transports) requireSecrets(auditor.matrix, run.settings);
-  const { result, failures, isOvertaken } = await auditAndAlert(run, auditor, options);
+  const { result, failures, leased } = await auditAndAlert(run, auditor, options);
   // The alerts are out and the lease is given back, so nothing that goes wrong from here on can hold up either.
   const unstored = await saveRun(run, options.store, result, {
     snapshot: result.checked.snapshot,
-    isOvertaken,
+    isOvertaken: leased.isOvertaken,
+    previousAudit: leased.ledger.previous_audit_at,
     withAuthors: (changes, lastRun) =>
       withAuthors(changes, result.report.findings, lastRun, auditor.whoChanged?.bind(auditor)),
   });

@@ -89,7 +89,7 @@ export async function saveRun(
   run: Run,
   anyTime: Store,
   result: Presentable,
-  { snapshot, withAuthors, isOvertaken }: Pick<Sighted, 'snapshot' | 'withAuthors'> & Pick<LeasedLedger, 'isOvertaken'>,
+  { isOvertaken, ...seen }: Omit<Sighted, 'report' | 'directory'> & Pick<LeasedLedger, 'isOvertaken'>,
 ): Promise<RunError[]> {
   const store = inTurn(anyTime, isOvertaken);
   const failures: RunError[] = [];
@@ -106,11 +106,14 @@ export async function saveRun(
   };
   const { report } = result;
   const overview = result.overview();
-  const sighted = { report, snapshot, withAuthors, directory: directoryOf(overview, report) };
+  const sighted = { ...seen, report, directory: directoryOf(overview, report) };
   const recorded = await attempt(() => recordChanges(run, store, sighted));
   const past = recorded && pastOf(recorded.index);
   const page = (home: 'stored' | 'dated'): string => render({ report, overview: () => overview, past, home }, 'html');
-  const texts = { snapshot: () => contentOf(snapshotPieces(snapshot, report.audited_at)), page: () => page('dated') };
+  const texts = {
+    snapshot: () => contentOf(snapshotPieces(seen.snapshot, report.audited_at)),
+    page: () => page('dated'),
+  };
   const latest: Latest = { version: 1, report, overview, past };
   await attempt(() => overwrite(run, store, LATEST_PAGE, page('stored')));
   await attempt(() => overwrite(run, store, LATEST, contentOf(jsonPieces(latest, 3))));

@@ -130,9 +130,9 @@ function settingPaths(level: Level): string[] {
 }
 
 /** JSON Lines: a header that lists the clusters, and then a line for each. */
-export function knownFleetText({ known: { clusters, projects }, changes, gaps }: StoredFleet): string {
+export function knownFleetText({ known: { clusters, projects }, changes, gaps }: StoredFleet, at: string): string {
   const attributes = { cluster: settingPaths('cluster'), pool: settingPaths('pool') };
-  const first = { version: 1, attributes, projects: [...projects], clusters: [...clusters.keys()], changes, gaps };
+  const first = { version: 1, at, attributes, projects: [...projects], clusters: [...clusters.keys()], changes, gaps };
   return [JSON.stringify(first), ...clusters.values(), ''].join('\n');
 }
 

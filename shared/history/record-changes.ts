@@ -18,6 +18,8 @@ export interface Sighted {
   report: Report;
   snapshot: Snapshot;
   directory: Directory;
+  /** The time of the audit before this one, whether or not that has stored its result. */
+  previousAudit?: string;
   /** Adds who made each change, where that can be found. They were all made after `lastRun`. */
   withAuthors: (changes: Change[], lastRun?: string) => Promise<Change[]>;
 }
@@ -57,7 +59,7 @@ function notInIndex(changes: Change[], index?: HistoryIndex): Change[] {
 async function updateKnownFleet(
   run: Run,
   store: Store,
-  { report: { audited_at: now }, snapshot, withAuthors }: Sighted,
+  { report: { audited_at: now }, snapshot, withAuthors, previousAudit }: Sighted,
   index: HistoryIndex | undefined,
   hasHistory: boolean,
 ): Promise<StoredFleet & { isNew: boolean }> {
@@ -71,7 +73,9 @@ async function updateKnownFleet(
   const damaged: string[] = [];
   const found = advance(known, snapshot, now, (cluster) => damaged.push(cluster));
   const unfiled = notInIndex(start.changes, index);
-  if (start.isStored && isDeepStrictEqual(before, known)) return { ...start, changes: unfiled, isNew: false };
+  const isNew = !start.isStored || !isDeepStrictEqual(before, known);
+  // A run that is not in the index may still be about to write. Writing first makes that fail, even if nothing is new.
+  if (!isNew && index?.runs.at(-1) === previousAudit) return { ...start, changes: unfiled, isNew };
   const lastRun = index?.runs.findLast((time) => time <= now) ?? start.lastRun;
   const gaps = damaged.length > 0 ? [...start.gaps, { from: lastRun, to: now, clusters: damaged }] : start.gaps;
   if (damaged.length > 0)
@@ -81,8 +85,8 @@ async function updateKnownFleet(
       `${store.location}/${KNOWN_FLEET} is damaged, so changes to ${listed(damaged)} since the last run are not known.`,
     );
   const next = { known, changes: [...unfiled, ...(await withAuthors(found, lastRun))], gaps };
-  await store.write(run, KNOWN_FLEET, knownFleetText(next), stored?.generation ?? ABSENT);
-  return { ...next, isNew: true };
+  await store.write(run, KNOWN_FLEET, knownFleetText(next, now), stored?.generation ?? ABSENT);
+  return { ...next, isNew };
 }
 
 /**

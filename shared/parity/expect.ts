@@ -39,8 +39,8 @@ const HIDDEN: Cause = {
 
 const TIED_REFERENCES: Cause = {
   code: 'cannot-evaluate',
-  reason: 'The references have several values and no standard, and it passes against only some of them.',
-  advice: 'Make the references match, or name one cluster as the reference.',
+  reason: 'It has no one pool of a reference to compare with, and passes against only some of those that it could be.',
+  advice: 'Make the references match, name one cluster as the reference, or expect a value.',
 };
 
 /** During a rollout, a place with the old value meets an `expect` of the new one, and the other way round. */

@@ -73,17 +73,23 @@ export function comparedWindow({ place, comparison }: Peer, settings: Values): V
   return [Object.fromEntries(aspects.map((aspect) => [aspect, textOf(schedule?.[aspect])]))];
 }
 
-/** The fewest settings that the peer must take from the other window for the two to agree. Between forms, all that differ. */
+/** Whether the peer's window would agree with the other, if it took these settings from it. */
+export function mends(peer: Peer, own: Values, other: Values, settings: Attribute[]): boolean {
+  const taken = Object.fromEntries(settings.map(({ path }) => [path, other[path] as Value]));
+  return alike(WINDOW, comparedWindow(peer, { ...own, ...taken }), comparedWindow(peer, other));
+}
+
+/** The fewest settings that mend the peer's window or, between forms, all that differ. An excepted one only if no other differs. */
 export function settingsToChange(peer: Peer, own: Values, other: Values): Attribute[] {
-  const differing = WINDOW_SETTINGS.filter(({ path }) => !identical(own[path], other[path]));
+  const all = WINDOW_SETTINGS.filter(({ path }) => !identical(own[path], other[path]));
+  const differing = all.filter(({ path }) => !peer.comparison.exceptions.has(path));
   if (formOf(own)?.[0] !== formOf(other)?.[0]) return differing;
   const choices = differing.reduce<Attribute[][]>(
     (sets, next) => [...sets, ...sets.map((set) => [...set, next])],
     [[]],
   );
-  const mends = (settings: Attribute[]): boolean => {
-    const taken = Object.fromEntries(settings.map(({ path }) => [path, other[path] as Value]));
-    return alike(WINDOW, comparedWindow(peer, { ...own, ...taken }), comparedWindow(peer, other));
-  };
-  return choices.toSorted((a, b) => a.length - b.length).find((each) => each[0] && mends(each)) ?? differing;
+  const fewest = choices
+    .toSorted((a, b) => a.length - b.length)
+    .find((each) => each[0] && mends(peer, own, other, each));
+  return fewest ?? (differing.length > 0 ? differing : all);
 }

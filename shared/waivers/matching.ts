@@ -1,5 +1,5 @@
 // Which findings the matrix's waivers accept.
-import { findAttribute } from '../attributes/catalogue.ts';
+import { findAttribute, POOLS } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
 import { shown, shownBlock } from '../attributes/shown.ts';
 import type { Attribute } from '../attributes/types.ts';
@@ -94,9 +94,14 @@ function placesIn(finding: Waivable): [name: string, part: Waivable][] {
 
 /** A waiver with `values` holds each cluster to its own: in the tie, and in its own finding once there is a majority. */
 function coverageByPlace(facts: FleetFacts, { values = {}, ...waiver }: Waiver, finding: Waivable): Covered {
-  const parts = placesIn(finding).map(([name, part]) =>
-    Object.hasOwn(values, name) ? coverage(facts, { ...waiver, value: values[name] }, part) : [],
-  );
+  const places = placesIn(finding);
+  const named = places.filter(([name]) => Object.hasOwn(values, name));
+  const sides = new Set(named.map(([, { live }]) => JSON.stringify(live)));
+  const parts = places.flatMap(([name, part]): Covered[] => {
+    if (Object.hasOwn(values, name)) return [coverage(facts, { ...waiver, value: values[name] }, part)];
+    // A member that the waiver does not name may join one of its sides.
+    return sides.has(JSON.stringify(part.live)) ? [] : [[]];
+  });
   const narrower = parts.filter((part) => part !== 'all');
   if (parts.length > 0 && narrower.length === 0) return 'all';
   return narrower[0]?.filter((key) => narrower.every((keys) => keys.includes(key))) ?? [];
@@ -128,7 +133,7 @@ function isInForce({ now }: FleetFacts, { until }: Waiver): boolean {
 /** Whether a waiver makes a peer's value an exception for its own cluster, which other peers need not match. */
 export function waiverOnCell(
   facts: FleetFacts,
-  { place, origin: { group, role } }: Peer,
+  { place, member, origin: { group, role } }: Peer,
   attribute: Attribute,
   value: Value | undefined,
   key?: string,
@@ -150,7 +155,11 @@ export function waiverOnCell(
   const holdsTie = ({ values, ...rest }: Waiver): boolean =>
     values !== undefined && Object.hasOwn(values, placeName(where.cluster, where.pool)) && reaches(rest);
   if (waivers.some(holdsTie)) return 'waived tie';
-  return waivers.some(reaches) ? 'waiver' : undefined;
+  // A waiver of a whole map, or of `pools`, does not say which part it is for. A reference stays the standard of each.
+  const mustNamePart = member.isReference && (key !== undefined || attribute === POOLS);
+  const reachesPart = (waiver: Waiver): boolean =>
+    reaches(waiver) && !(mustNamePart && coverage(facts, waiver, finding) === 'all');
+  return waivers.some(reachesPart) ? 'waiver' : undefined;
 }
 
 /** How much of a finding the waivers in force accept. */

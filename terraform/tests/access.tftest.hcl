@@ -37,7 +37,7 @@ run "runtime" {
     condition = [
       for grant in [
         google_project_iam_member.runtime_watches["acme-prod"],
-        google_secret_manager_secret_iam_member.runtime_reads_token,
+        google_secret_manager_secret_iam_member.runtime_reads_token[0],
         google_storage_bucket_iam_member.runtime_reads_states["acme-tf"],
         google_storage_bucket_iam_member.runtime_reads_store,
         google_storage_bucket_iam_member.runtime_writes_store,

@@ -629,3 +629,29 @@ run "a_password_in_the_http_address" {
 
   expect_failures = [var.backends]
 }
+
+run "destinations_without_their_secrets" {
+  command = plan
+
+  variables {
+    matrix             = "{ projects: [acme-prod], slack: '#infra', notify: { oncall: { type: pagerduty } } }"
+    slack_token_secret = null
+  }
+
+  expect_failures = [google_storage_bucket_object.matrix]
+
+  assert {
+    condition     = length(local.matrix_problems) == 2 && strcontains(local.matrix_problems[0], "slack_token_secret") && strcontains(local.matrix_problems[1], "notify.oncall")
+    error_message = "Each missing secret is named."
+  }
+}
+
+run "an_address_in_place_of_its_secret" {
+  command = plan
+
+  variables {
+    notify = { secrets = { tickets = "https://example.com/hook" } }
+  }
+
+  expect_failures = [var.notify]
+}

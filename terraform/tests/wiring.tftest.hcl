@@ -253,7 +253,7 @@ run "secret_in_another_project" {
   }
 
   assert {
-    condition     = google_secret_manager_secret_iam_member.runtime_reads_token.project == "acme-vault"
+    condition     = google_secret_manager_secret_iam_member.runtime_reads_token[0].project == "acme-vault"
     error_message = "Access must be granted in the secret's project."
   }
 }
@@ -313,5 +313,36 @@ run "paging_from_warning" {
   assert {
     condition     = google_monitoring_alert_policy.finding[0].notification_channels == tolist(var.paging.channels) && !contains(google_monitoring_alert_policy.failing.notification_channels, var.paging.channels[0])
     error_message = "Paging and monitoring must keep their own channels."
+  }
+}
+
+run "destinations_without_slack" {
+  command = plan
+
+  variables {
+    matrix             = "{ projects: [acme-prod], slack: { for: 15m }, notify: { on-call: { type: pagerduty }, tickets: webhook } }"
+    slack_token_secret = null
+    notify = {
+      secrets            = { on-call = "routing-key", tickets = "projects/acme-vault/secrets/hook" }
+      pagerduty_endpoint = "https://events.eu.pagerduty.com"
+    }
+  }
+
+  assert {
+    condition = alltrue([
+      for function in [module.scheduled.function, module.on_demand.function] :
+      { for each in function.service_config[0].secret_environment_variables : each.key => each.secret } == { GKE_PARITY_NOTIFY_ON_CALL = "routing-key", GKE_PARITY_NOTIFY_TICKETS = "hook" }
+    ])
+    error_message = "Both functions get each destination's secret, and no Slack token."
+  }
+
+  assert {
+    condition     = google_secret_manager_secret_iam_member.runtime_reads_credentials["GKE_PARITY_NOTIFY_TICKETS"].project == "acme-vault" && length(google_secret_manager_secret_iam_member.runtime_reads_token) == 0
+    error_message = "The runtime may read those secrets, and no other."
+  }
+
+  assert {
+    condition     = local.environment.GKE_PARITY_PAGERDUTY_ENDPOINT == "https://events.eu.pagerduty.com"
+    error_message = "PagerDuty's endpoint reaches the functions."
   }
 }

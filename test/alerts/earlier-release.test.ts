@@ -6,7 +6,9 @@ import { stableId } from '../../shared/model/ids.ts';
 import { useStandIn } from '../support/audits.ts';
 import { withConfig } from '../support/clusters.ts';
 import { ROOT } from '../support/processes.ts';
+import { googleError } from '../support/stand-in/http.ts';
 import { HOURS, LEDGER, Timeline, WEB } from '../support/timeline.ts';
+import { atVersion, Edge, withMachine, withMain } from './edge.ts';
 
 const standIn = useStandIn();
 const like = (pattern) => expect.stringMatching(pattern);
@@ -50,4 +52,34 @@ test('so is a setting that has changed since the last run of the earlier release
   const id = stableId('divergence', WEB, 'main', 'node_config.machine_type', null);
   standIn.buckets.put(LEDGER, standIn.buckets.text(LEDGER).replaceAll('5988d4d88935', id));
   expect(await timeline.said()).toEqual([like(/^edit/), like(/Changed: machine_type/)]);
+});
+
+// test/fixtures/store-v1-routed is the last form of version 1 of the ledger, with a route, a rollout, a blind spot, an acknowledgement, waits,
+// a notice and a majority that has moved. Slack was down in its last run, which logged the tags. Never rewrite it.
+test('an upgrade sends only what was still owed, and keeps acknowledgements, waits and threads', async () => {
+  const fixture = (name) => readFileSync(join(ROOT, 'test/fixtures/store-v1-routed', name), 'utf8');
+  const edge = new Edge(standIn);
+  edge.matrix = fixture('parity.yaml');
+  standIn.buckets.put(LEDGER, fixture('ledger.json'));
+  for (const { route, message } of Object.values(JSON.parse(fixture('ledger.json')).incidents))
+    standIn.slack.messages.push({ channel: route, ts: message.ts });
+  standIn.fail(/acme-closed/, googleError(403, 'Denied'));
+  edge.change('canary', withMain({ config: { imageType: 'X' } }));
+  edge.change('west', withMain({ config: { spot: true } }));
+  edge.change('east', atVersion('1.35.1-gke.100'));
+  for (const name of ['east', 'south']) edge.apply(name, withMachine('n2-highmem-8'));
+  edge.change('south', withMain({ config: { tags: ['x'] } }));
+
+  const { said, report } = await edge.run({ after: 2 * HOURS });
+  expect(said).toEqual([
+    like(/^edit #infra: 2 findings in group edge/),
+    like(/^reply #infra[^•]*• New, warning: tags[^•]*$/),
+  ]);
+  expect(edge.logs.map(({ event }) => event)).not.toContain('finding-announced');
+  expect(report.findings.flatMap(({ acknowledged, waits_until }) => acknowledged?.reason ?? waits_until ?? [])).toEqual(
+    ['Reverting it', '2027-01-18T09:15:00.000Z'],
+  );
+  expect([await edge.said(), JSON.parse(standIn.buckets.text(LEDGER)).version]).toEqual([[], 2]);
+  edge.change('west', withMain({ config: { spot: undefined } }));
+  expect(await edge.said()).toEqual(['edit #west: Resolved: group edge', like(/Fixed: spot/)]);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { useStandIn } from '../support/audits.ts';
+import { HOURS } from '../support/timeline.ts';
 import { Edge, edgeMatrix, NAMES, withMain } from './edge.ts';
 
 const standIn = useStandIn();
@@ -66,4 +67,24 @@ test('a tie follows a route that has all of the group, and a deleted cluster goe
   expect(await edge.said()).toEqual([opened('#pay')]);
   edge.delete('south');
   expect(await edge.posts()).toEqual([like(/^broadcast #pay.*missing cluster/s)]);
+});
+
+test("a route takes every setting, with or without a channel, and a group's own win", async () => {
+  const routes = `
+  channel: "#infra"
+  routes:
+    - { select: { names: [east] }, channel: "#east", for: 30m, remind: 2h }
+    - { select: { names: [west] }, min_severity: critical }`;
+  const edge = new Edge(standIn, { slack: routes });
+  for (const name of ['east', 'west', 'south']) edge.change(name, withMain({ config: { imageType: 'X' } }));
+  expect([await edge.posts(), await edge.posts(), await edge.posts(), await edge.posts(2 * HOURS)]).toEqual([
+    ['post #infra: 1 finding in group edge'],
+    [],
+    ['post #east: 1 finding in group edge'],
+    [like(/^broadcast #east.*Reminder/)],
+  ]);
+  edge.matrix = edgeMatrix({ slack: routes, group: 'slack: { min_severity: warning }' });
+  expect(await edge.posts()).toEqual([
+    like(/^reply #infra.*New, warning: image_type differs in acme\/us-east1\/west/s),
+  ]);
 });

@@ -26,7 +26,10 @@ test('a fleet that is too large is announced once, closes nothing, and is resolv
   expect(error).toBeInstanceOf(OverLimit);
   expect(said).toEqual(['post #infra: Nothing is being audited']);
   expect(standIn.slack.incidents.at(-1).all).toMatch(/too large for a heap of.*`memory`/);
-  expect([ledger().lease, Object.keys(ledger().incidents)]).toEqual([undefined, ['group web', 'audit over its limit']]);
+  expect([ledger().lease, Object.keys(ledger().receipts).filter((key) => key.startsWith('slack'))]).toEqual([
+    undefined,
+    ['slack|group web', 'slack|audit over its limit'],
+  ]);
   expect(await timeline.said()).toEqual([]);
 
   timeline.settings.heap = heap;

@@ -204,3 +204,42 @@ test('copies of a state with one serial are a conflict only if their values diff
   const inline = [live, other].map((each) => stateOf(each, { lineage: 'one', serial: 2, inline: true }));
   expect(await gistOf({ live, states: inline })).toEqual(['conflict a']);
 });
+
+test.each([
+  ['labels', config({ labels: { team: 'web', debug: '1' } }), config({ labels: { team: 'oops' } }), 'b/main labels'],
+  ['pools', { pools: { main: {}, gpu: {}, debug: {} } }, pool({}), 'b pools'],
+])("a waiver of all of the reference's %s hides no difference in a peer", async (attribute, reference, peer, found) => {
+  const matrix = group(
+    `same: all, reference: ${A}`,
+    `waivers: [{ cluster: ${A}, attribute: ${attribute}, reason: Debugging }]`,
+  );
+  expect(await gistOf({ live: fleet(reference, peer), matrix })).toEqual([`divergence ${found} (peers)`]);
+});
+
+test("a tie's waiver holds when members join both sides, and not for a third value or a swap", async () => {
+  const values = `{ ${IDS[0]}/main: 100, ${IDS[1]}/main: 200 }`;
+  const matrix = role(
+    'same: [disk_size_gb]',
+    `waivers: [{ group: g, attribute: disk_size_gb, values: ${values}, reason: Trial }]`,
+  );
+  const count = async (...sizes) =>
+    (await gistOf({ live: fleet(...sizes.map((diskSizeGb) => config({ diskSizeGb }))), matrix })).length;
+  expect([await count(100, 200, 200, 100), await count(100, 200, 300, 400), await count(200, 100, 200, 100)]).toEqual([
+    0, 1, 1,
+  ]);
+});
+
+test("an exception for a window's start lets it be staggered, and hides no other length", async () => {
+  const open = (start, end) => {
+    const window = { startTime: `2026-01-03T${start}:00:00Z`, endTime: `2026-01-03T${end}:00:00Z` };
+    const recurringWindow = { window, recurrence: 'FREQ=DAILY' };
+    return { maintenancePolicy: { window: { dailyMaintenanceWindow: undefined, recurringWindow } } };
+  };
+  const matrix = group('same: all, except: [maintenance_policy.recurring_window.start_time]');
+  const found = async (last) =>
+    (await reportOf({ live: fleet(open('02', '10'), open('02', '10'), last), matrix })).findings;
+  expect(await found(open('14', '22'))).toEqual([]);
+  expect((await found(open('14', '20'))).map(({ attribute, fix }) => [attribute, fix])).toEqual([
+    ['maintenance_policy.recurring_window.end_time', undefined],
+  ]);
+});

@@ -16,7 +16,7 @@ import { clusterCount, type Peer, type Row } from '../../parity/peers.ts';
 import { poolsLike } from '../../parity/presence.ts';
 import type { AuditedGroup } from '../../parity/rows.ts';
 import { untilApplied, waitsForApply, whyUnknown } from '../../parity/unknowns.ts';
-import { settingsToChange, WINDOW } from '../../parity/window.ts';
+import { mends, settingsToChange, WINDOW } from '../../parity/window.ts';
 import { isNote, tieFindings } from './ties.ts';
 
 interface Differing {
@@ -61,7 +61,9 @@ function differencesOf(group: AuditedGroup, row: Row, found: Differing[]): Diffe
   };
   if (attribute === WINDOW) {
     const [own, theirs] = [mapOf(cell.whole), mapOf(from.whole)];
-    return settingsToChange(cell.peer, own, theirs).map((setting) => worded(setting, theirs[setting.path]));
+    const settings = settingsToChange(cell.peer, own, theirs);
+    const more = mends(cell.peer, own, theirs, settings) ? {} : { isCertain: false };
+    return settings.map((setting) => worded(setting, theirs[setting.path], more));
   }
   if (attribute === POOLS) return [worded(POOLS, poolsLike(cell, found))];
   if (attribute.type !== 'map') return [worded(attribute, from.value)];
@@ -83,7 +85,8 @@ function withoutPeers(names: string): Cause {
   return {
     code: 'passed-over',
     reason: `No other cluster of the group has a pool to pair with ${names}.`,
-    advice: 'Give the pools that do one job a role, with a `match`.',
+    advice:
+      'If they should have a peer, give the pools that do one job a role with a `match`, and do not except `pools`.',
   };
 }
 

@@ -48,7 +48,7 @@ function pinned(attribute: Attribute, { peer: { place }, whole }: Cell): [place:
 }
 
 function tieFinding(
-  { label, name, peers }: Row,
+  { label, name, peers, isReferenceUnread }: Row,
   attribute: Attribute,
   sides: Cell[][],
   valueOf: (cell: Cell) => Value | undefined,
@@ -79,9 +79,11 @@ function tieFinding(
     keys,
     tied: cells.map(({ peer }) => peer.place),
     message: `${shortName(attribute.path)}${name ? ` of ${name}` : ''} has no majority: ${described.join('; ')}${sides.length > MOST_SIDES_NAMED ? '; and more' : ''}.`,
-    advice: peers.some(({ member }) => member.isReference)
-      ? 'The reference does not settle this. Make them match, say which is right with an `expect`, or list the attribute under `except`.'
-      : 'Make them match, name a `reference` or an `expect` to say which is right, or list the attribute under `except`.',
+    advice: isReferenceUnread
+      ? 'The reference could not be read. It will say which is right once it can be.'
+      : peers.some(({ member }) => member.isReference)
+        ? 'The reference does not settle this. Make them match, say which is right with an `expect`, or list the attribute under `except`.'
+        : 'Make them match, name a `reference` or an `expect` to say which is right, or list the attribute under `except`.',
   };
 }
 
