@@ -52,6 +52,7 @@ function seen(about: About, before: Alert | undefined, { closed }: Alerts, { isR
     wait: before?.wait,
     waited: before?.waited,
     took_over: unchanged?.took_over,
+    column: unchanged?.column,
     ack: unchanged && currentAck(unchanged, now),
   };
 }

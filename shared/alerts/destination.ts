@@ -44,7 +44,7 @@ export interface Destination extends Router {
 }
 
 /** What every destination of one run is given. */
-export interface Setting {
+export interface Dispatch {
   run: Run;
   routes: Routes;
   leased: Pick<LeasedLedger, 'ledger' | 'save'>;

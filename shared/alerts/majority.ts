@@ -21,27 +21,50 @@ export function disputedValues(finding: Finding): string[] {
 /** Only an alert about a difference from peers, and nothing else, has one. */
 export function columnOf(alert: Alert | undefined): string | undefined {
   const finding = findingOf(alert);
-  return finding && isOnlyAgainstPeers(finding) ? columnKey(finding) : undefined;
+  return finding && isOnlyAgainstPeers(finding) ? (alert?.column ?? columnKey(finding)) : undefined;
 }
 
 export function isOutvoted(closing: Closing | undefined): boolean {
   return closing?.how === 'moved' || closing?.detail === 'matched by its peers';
 }
 
-/** Those of the new alerts that continue a firing one of their column, which was outvoted. A third value continues nothing. */
+/** The columns of one attribute in one role. An `inexact` alert may have stood for any of them. */
+function attributeOf(alert: Alert): string | undefined {
+  const finding = findingOf(alert);
+  return finding && isOnlyAgainstPeers(finding)
+    ? JSON.stringify([finding.group, finding.role, finding.attribute])
+    : undefined;
+}
+
+/** Those of the new alerts whose column had a firing one that was outvoted. They fire at once, and only a third value is news. */
 export function takingOver(fresh: Alert[], before: Alerts, closed: Alerts['closed']): Alert[] {
-  const outvoted = Object.values(before.open).filter((alert) => alert.firing && isOutvoted(closed[keyOf(alert)]));
+  const outvoted = Object.values(before.open).filter(
+    (alert) => alert.firing && columnOf(alert) && isOutvoted(closed[keyOf(alert)]),
+  );
   if (outvoted.length === 0) return [];
-  const candidates = groupedBy(fresh, columnOf);
-  return [...groupedBy(outvoted, columnOf)].flatMap(([column, gone]) => {
-    const known = new Set(findingsIn(gone).flatMap(disputedValues));
-    const [{ ack, waited }] = gone as [Alert];
-    return ((column !== undefined && candidates.get(column)) || [])
-      .filter((alert) =>
-        findingsIn([alert])
-          .flatMap(disputedValues)
-          .every((value) => known.has(value)),
-      )
-      .map((alert): Alert => ({ ...alert, firing: true, wait: undefined, took_over: true, ack, waited }));
+  const byColumn = new Map(
+    [...groupedBy(outvoted, columnOf)].map(([column, gone]) => [
+      column,
+      { gone, values: new Set(findingsIn(gone).flatMap(disputedValues)) },
+    ]),
+  );
+  const inexact = groupedBy(
+    outvoted.filter((alert) => alert.inexact),
+    attributeOf,
+  );
+  return fresh.flatMap((alert): Alert[] => {
+    const { gone = [], values } = byColumn.get(columnOf(alert)) ?? {};
+    const [earlier] = inexact.get(attributeOf(alert)) ?? gone;
+    if (!earlier) return [];
+    const firing = { ...alert, firing: true, wait: undefined };
+    if (
+      !earlier.inexact &&
+      !findingsIn([alert])
+        .flatMap(disputedValues)
+        .every((value) => values?.has(value))
+    )
+      return [firing];
+    const column = columnOf(earlier) === columnOf(alert) ? undefined : columnOf(earlier);
+    return [{ ...firing, took_over: true, column, ack: earlier.ack, waited: earlier.waited }];
   });
 }

@@ -2,9 +2,10 @@
 import type { Checked } from '../audit/run-checks.ts';
 import { DAY } from '../base/clock.ts';
 import type { Matrix, SlackSettings } from '../matrix/schema.ts';
+import type { Selector } from '../matrix/selectors.ts';
 import { selects } from '../matrix/select.ts';
 import type { Finding } from '../model/finding.ts';
-import { type Cluster, NOTHING_UNKNOWN, rank, type Severity } from '../model/fleet.ts';
+import { type Cluster, rank, type Severity } from '../model/fleet.ts';
 import { parseClusterId } from '../model/ids.ts';
 import type { Alert } from '../store/ledger.ts';
 import { findingOf, isProblem } from './alert.ts';
@@ -52,27 +53,35 @@ export function router(matrix: Matrix, { snapshot, groups, claims }: Checked): (
     select ? { name, select } : [],
   );
   if (routes.length + selective.length === 0) return () => ({});
-  const ofCluster = (cluster: Cluster): Routing => {
-    const names = selective.filter(({ select }) => selects(select, cluster)).map(({ name }) => name);
-    const route = routes.find(({ select }) => selects(select, cluster))?.settings;
+  /** A destination goes by the labels in the state too, since a change by hand may have removed them. */
+  const ofCluster = (id: string, live?: Cluster): Routing => {
+    const ref = parseClusterId(id);
+    const recorded = claims.get(id)?.cluster[0]?.record.values;
+    const known = [live?.values, recorded].flatMap((values) => (ref && values ? { ...ref, values } : []));
+    // A cluster that is gone and in no state may have had any label.
+    const isSelected = (select: Selector): boolean =>
+      known.length > 0 || !ref
+        ? known.some((cluster) => selects(select, cluster))
+        : selects({ ...select, labels: undefined }, { ...ref, values: {} });
+    const names = selective.filter(({ select }) => isSelected(select)).map(({ name }) => name);
+    const cluster = known[0] ?? (ref && { ...ref, values: {} });
+    const route = routes.find(({ select }) => cluster && selects(select, cluster))?.settings;
     return { route, selected_by: names.length > 0 ? names : undefined };
   };
-  const byCluster = new Map(snapshot.clusters.map((cluster) => [cluster.id, ofCluster(cluster)]));
+  const byCluster = new Map(snapshot.clusters.map((cluster) => [cluster.id, ofCluster(cluster.id, cluster)]));
   const byGroup = new Map(
-    groups.map(({ name, members }) => [name, ofAll(members.map(({ place }) => byCluster.get(place.cluster.id) ?? {}))]),
+    groups.flatMap(({ name, members }) =>
+      members.length > 0 ? [[name, ofAll(members.map(({ place }) => byCluster.get(place.cluster.id) ?? {}))]] : [],
+    ),
   );
-  /** A cluster that is missing goes by the labels in its state, or else by its group. */
+  const ofNoCluster: Routing = { selected_by: selective.length > 0 ? selective.map(({ name }) => name) : undefined };
   const ofMissing = (id: string, ofGroup: Routing): Routing => {
-    const ref = parseClusterId(id);
-    const values = claims.get(id)?.cluster[0]?.record.values;
-    const own = ref
-      ? ofCluster({ ...ref, id, values: values ?? {}, unknown: NOTHING_UNKNOWN, changing: false, pools: [] })
-      : {};
-    return { route: own.route ?? ofGroup.route, selected_by: (values ? own : ofAll([own, ofGroup])).selected_by };
+    const own = ofCluster(id);
+    return { ...own, route: own.route ?? ofGroup.route };
   };
   const fallback = defaultChannel(matrix);
   return ({ cluster, group }) => {
-    const ofGroup = byGroup.get(group ?? '') ?? {};
+    const ofGroup = byGroup.get(group ?? '') ?? ofNoCluster;
     const routing = cluster === null ? ofGroup : (byCluster.get(cluster) ?? ofMissing(cluster, ofGroup));
     const { channel = fallback, ...settings } = routing.route ?? {};
     const isElsewhere = channel !== fallback && !groupSettings(matrix, group)?.channel;

@@ -2,7 +2,7 @@
 import { destinationOf, entriesOf } from '../alerts/destinations/index.ts';
 import { pagingLog } from '../alerts/destinations/paging-log.ts';
 import { post } from '../alerts/destinations/post.ts';
-import type { Destination, Setting } from '../alerts/destination.ts';
+import type { Destination, Dispatch } from '../alerts/destination.ts';
 import { defaultChannel, type Routes } from '../alerts/routes.ts';
 import { type Messenger, slack } from '../alerts/slack/client.ts';
 import { slackDestination } from '../alerts/slack/destination.ts';
@@ -30,25 +30,27 @@ export function whyMute(matrix: Matrix, { slackToken }: Settings): string | unde
     : 'a channel in the matrix, such as slack: "#infra", or a destination under `notify`';
 }
 
-/** `audit` is left out when there was none. A matrix with no destination gets Slack, which then says what it lacks. */
+/** `audit` is left out when there was none. */
 export function destinationsOf(
-  setting: Setting,
+  dispatch: Dispatch,
   transports: Transports,
   audit?: { matrix: Matrix; checked: Checked },
 ): Destination[] {
-  const { run, routes, leased } = setting;
+  const { run, routes, leased } = dispatch;
   const entries = entriesOf(routes);
   const notices = (): ExpiryNotice[] | undefined =>
     audit && expiryNotices(leased.ledger, audit.matrix, audit.checked, run.startedAt);
   return [
-    pagingLog(setting),
-    ...(defaultChannel(routes) || entries.length === 0 ? [slackDestination(setting, transports.slack, notices())] : []),
-    ...entries.map((entry) => destinationOf(setting, entry, transports.post)),
+    pagingLog(dispatch),
+    ...(defaultChannel(routes) ? [slackDestination(dispatch, transports.slack, notices())] : []),
+    ...entries.map((entry) => destinationOf(dispatch, entry, transports.post)),
   ];
 }
 
 /** Nothing more can be sent to a destination that has left the matrix, so its receipts go. */
-export function forgetOthers({ run, leased: { ledger } }: Setting, destinations: Destination[]): void {
+export function forgetOthers({ run, leased: { ledger } }: Dispatch, destinations: Destination[]): void {
+  // A matrix with none at all is a mistake, and fails the run.
+  if (destinations.every(({ isLocal }) => isLocal)) return;
   const byDestination = groupedBy(Object.keys(ledger.receipts), (key) => key.slice(0, key.indexOf('|')));
   for (const { id } of destinations) byDestination.delete(id);
   for (const [destination, keys] of byDestination) {

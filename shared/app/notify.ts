@@ -1,4 +1,5 @@
 // Audits that use the ledger: one that stores its result and sends alerts, a dry run of it, and a read-only one.
+import { resolve } from 'node:path';
 import { findingOf, findingsIn } from '../alerts/alert.ts';
 import { deliver, preview } from '../alerts/deliver.ts';
 import { entriesOf, mistakeInSecret, requireSecrets } from '../alerts/destinations/index.ts';
@@ -7,6 +8,7 @@ import { observe, observeNoAudit, withHistory } from '../alerts/observe.ts';
 import { messageOf, RunError } from '../base/errors.ts';
 import { withAuthors } from '../history/authors.ts';
 import { LATEST_PAGE, saveRun } from '../history/history.ts';
+import { isRemote } from '../io/addresses.ts';
 import { OverLimit } from '../io/audit-size.ts';
 import { LOOK_UP_SHARE, type Run, withShare } from '../io/run.ts';
 import type { MatrixError } from '../matrix/parse.ts';
@@ -33,6 +35,10 @@ export interface NotifyOutcome {
   result: Audit;
   /** What was not stored or not delivered. */
   failures: RunError[];
+}
+
+function originOf({ location }: Store): string {
+  return isRemote(location) ? location : resolve(location);
 }
 
 function projectsWithOpenFindings({ open }: Ledger): string[] {
@@ -74,10 +80,10 @@ async function auditAndAnnounce(
   leased.ledger = ledger;
   const failures: RunError[] = [];
   if (transports) {
-    const setting = { run, routes: matrix, leased, origin: store.location, reportUrl: store.link(LATEST_PAGE) };
-    const destinations = destinationsOf(setting, transports, { matrix, checked: audited.checked });
-    forgetOthers(setting, destinations);
-    failures.push(...(await deliver(setting, destinations)));
+    const dispatch = { run, routes: matrix, leased, origin: originOf(store), reportUrl: store.link(LATEST_PAGE) };
+    const destinations = destinationsOf(dispatch, transports, { matrix, checked: audited.checked });
+    forgetOthers(dispatch, destinations);
+    failures.push(...(await deliver(dispatch, destinations)));
   }
   await leased.saveAndRelease().catch((error: unknown) => {
     if (!(error instanceof RunError)) throw error;
@@ -97,12 +103,12 @@ async function announceNoAudit(
   if (!transports) return;
   const about: Problem = { id: stableId(problem.kind), severity: 'critical', ...problem };
   leased.ledger = observeNoAudit(leased.ledger, about, matrix, { now: run.startedAt, delivery });
-  const setting = { run, routes: lastKnownRoutes(leased.ledger), leased, origin: store.location };
-  const lacking = entriesOf(setting.routes).filter((entry) => mistakeInSecret(entry, run.settings));
-  const reachable = destinationsOf(setting, transports).filter(
+  const dispatch = { run, routes: lastKnownRoutes(leased.ledger), leased, origin: originOf(store) };
+  const lacking = entriesOf(dispatch.routes).filter((entry) => mistakeInSecret(entry, run.settings));
+  const reachable = destinationsOf(dispatch, transports).filter(
     ({ name }) => !lacking.some((entry) => entry.name === name),
   );
-  const [failure] = await deliver(setting, reachable, NO_AUDIT);
+  const [failure] = await deliver(dispatch, reachable, NO_AUDIT);
   if (failure) throw failure;
 }
 
@@ -155,13 +161,13 @@ export async function dryRun(run: Run, auditor: Auditor, store?: Store): Promise
   const { matrix } = auditor;
   const before = store ? checkLedger((await readLedger(run, store)).ledger, run, store, matrix) : emptyLedger();
   const [audited, ledger] = await auditAndObserve(run, auditor, before);
-  const setting = {
+  const dispatch = {
     run,
     routes: matrix,
     leased: { ledger, save: () => Promise.resolve() },
-    origin: store?.location ?? '',
+    origin: store ? originOf(store) : '',
   };
-  const wouldSend = preview(setting, destinationsOf(setting, NETWORK, { matrix, checked: audited.checked }));
+  const wouldSend = preview(dispatch, destinationsOf(dispatch, NETWORK, { matrix, checked: audited.checked }));
   return { result: store ? { ...audited, report: withHistory(audited.report, ledger) } : audited, wouldSend };
 }
 

@@ -35,6 +35,8 @@ const historyIndex = z.object({
   changes: z.array(storedChange),
   more_changes: z.boolean(),
   gaps: storedGaps,
+  /** That of the known fleet, by which an older copy of it is told. */
+  revision: z.number().default(0),
 });
 
 export type HistoryIndex = z.infer<typeof historyIndex>;
@@ -62,7 +64,7 @@ export function nextIndex(
   earlier: HistoryIndex | undefined,
   report: Report,
   added: Change[],
-  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps'>,
+  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps' | 'revision'>,
 ): HistoryIndex {
   const changes = [...(earlier?.changes ?? []), ...added];
   return {

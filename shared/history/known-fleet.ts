@@ -117,12 +117,15 @@ const header = z.object({
   /** The changes that led here, in case the run died before it could file them under their day. */
   changes: z.array(storedChange),
   gaps: storedGaps,
+  revision: z.number().default(0),
 });
 
 export interface StoredFleet {
   known: KnownFleet;
   changes: Change[];
   gaps: Gap[];
+  /** How often the file has been written. */
+  revision: number;
 }
 
 function settingPaths(level: Level): string[] {
@@ -130,9 +133,17 @@ function settingPaths(level: Level): string[] {
 }
 
 /** JSON Lines: a header that lists the clusters, and then a line for each. */
-export function knownFleetText({ known: { clusters, projects }, changes, gaps }: StoredFleet, at: string): string {
+export function knownFleetText({ known: { clusters, projects }, changes, gaps, revision }: StoredFleet): string {
   const attributes = { cluster: settingPaths('cluster'), pool: settingPaths('pool') };
-  const first = { version: 1, at, attributes, projects: [...projects], clusters: [...clusters.keys()], changes, gaps };
+  const first = {
+    version: 1,
+    revision,
+    attributes,
+    projects: [...projects],
+    clusters: [...clusters.keys()],
+    changes,
+    gaps,
+  };
   return [JSON.stringify(first), ...clusters.values(), ''].join('\n');
 }
 
@@ -149,5 +160,10 @@ export function parseKnownFleet(text: string, where: string): StoredFleet | unde
     return sighting ? JSON.stringify(withUnknown(sighting, added)) : line;
   };
   const clusters = new Map(head.clusters.map((id, at) => [id, current(lines[at])]));
-  return { known: { clusters, projects: new Map(head.projects) }, changes: head.changes, gaps: head.gaps };
+  return {
+    known: { clusters, projects: new Map(head.projects) },
+    changes: head.changes,
+    gaps: head.gaps,
+    revision: head.revision,
+  };
 }

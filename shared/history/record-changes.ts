@@ -33,7 +33,13 @@ interface Start extends StoredFleet {
 /** A store that has only snapshots goes on from its last, so that no change is lost at the upgrade. */
 async function startFromSnapshots(run: Run, store: Store, now: string): Promise<Start> {
   const times = (await snapshotTimes(run, store)).filter((time) => time < now);
-  return { known: (await replay(run, store, times, now)).known, changes: [], gaps: [], lastRun: times.at(-1) };
+  return {
+    known: (await replay(run, store, times, now)).known,
+    changes: [],
+    gaps: [],
+    revision: 0,
+    lastRun: times.at(-1),
+  };
 }
 
 /** Only the last recorded run's own snapshot will do. Against an older one, changes would be recorded a second time. */
@@ -45,8 +51,13 @@ async function startAgain(run: Run, store: Store, now: string, index?: HistoryIn
   if (isLastRuns) advance(known, snapshot, now);
   const isWhole = isLastRuns && index?.unread.length === 0;
   const loss = isWhole ? `It is made anew from ${LATEST_SNAPSHOT}.` : 'Changes since the last run may be missing.';
-  run.log('WARNING', 'history-damaged', `${store.location}/${KNOWN_FLEET} is gone or damaged. ${loss}`);
-  return { known, changes: [], gaps: [...(index?.gaps ?? []), ...(isWhole ? [] : [{ from: lastRun, to: now }])] };
+  run.log('WARNING', 'history-damaged', `${store.location}/${KNOWN_FLEET} is gone, damaged or an older copy. ${loss}`);
+  return {
+    known,
+    changes: [],
+    revision: index?.revision ?? 0,
+    gaps: [...(index?.gaps ?? []), ...(isWhole ? [] : [{ from: lastRun, to: now }])],
+  };
 }
 
 /** The index takes a run's changes last, in their order. So those after its newest are the ones that may not be filed. */
@@ -65,9 +76,10 @@ async function updateKnownFleet(
 ): Promise<StoredFleet & { isNew: boolean }> {
   const stored = await store.read(run, KNOWN_FLEET);
   const parsed = stored && parseKnownFleet(stored.text, `${store.location}/${KNOWN_FLEET}`);
-  const start: Start = parsed
-    ? { ...parsed, isStored: true }
-    : await (stored || hasHistory ? startAgain(run, store, now, index) : startFromSnapshots(run, store, now));
+  const start: Start =
+    parsed && parsed.revision >= (index?.revision ?? 0)
+      ? { ...parsed, isStored: true }
+      : await (stored || hasHistory ? startAgain(run, store, now, index) : startFromSnapshots(run, store, now));
   const { known } = start;
   const before = { clusters: new Map(known.clusters), projects: new Map(known.projects) };
   const damaged: string[] = [];
@@ -84,8 +96,13 @@ async function updateKnownFleet(
       'history-damaged',
       `${store.location}/${KNOWN_FLEET} is damaged, so changes to ${listed(damaged)} since the last run are not known.`,
     );
-  const next = { known, changes: [...unfiled, ...(await withAuthors(found, lastRun))], gaps };
-  await store.write(run, KNOWN_FLEET, knownFleetText(next, now), stored?.generation ?? ABSENT);
+  const next = {
+    known,
+    changes: [...unfiled, ...(await withAuthors(found, lastRun))],
+    gaps,
+    revision: start.revision + 1,
+  };
+  await store.write(run, KNOWN_FLEET, knownFleetText(next), stored?.generation ?? ABSENT);
   return { ...next, isNew };
 }
 
@@ -101,7 +118,13 @@ export async function recordChanges(
   const { report, snapshot, directory } = sighted;
   const { index: earlier, generation } = await readIndex(run, store);
   const [firstDay] = earlier ? [] : await recordedDays(run, store);
-  const { changes, gaps, isNew } = await updateKnownFleet(run, store, sighted, earlier, Boolean(earlier ?? firstDay));
+  const { changes, gaps, revision, isNew } = await updateKnownFleet(
+    run,
+    store,
+    sighted,
+    earlier,
+    Boolean(earlier ?? firstDay),
+  );
   if (changes.length > 0) {
     const groups = groupsByCluster([...(earlier?.directory.groups ?? []), ...directory.groups]);
     await fileChanges(run, store, changes, (cluster) => groups.get(cluster) ?? []);
@@ -113,6 +136,7 @@ export async function recordChanges(
     unread: snapshot.projects.filter((project) => !whole.has(project)),
     directory,
     gaps,
+    revision,
   });
   await store.write(run, INDEX, JSON.stringify({ version: 1, ...index }), generation);
   return { index, isFleetNew: isNew };

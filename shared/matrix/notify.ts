@@ -1,6 +1,6 @@
 // Where alerts go: the matrix's `slack` and `notify`.
 import * as z from 'zod';
-import { choice, duration, object, STRING, text, withShorthand } from './parts.ts';
+import { choice, custom, duration, Invalid, nameOf, object, STRING, text, withShorthand } from './parts.ts';
 import { selector } from './selectors.ts';
 
 const min_severity = choice(['warning', 'critical']).describe('The lowest severity to announce. warning if left out.');
@@ -38,7 +38,14 @@ function checkNames(entries: Record<string, unknown>, context: z.RefinementCtx):
 
 export function notifySchema(types: string[]) {
   const select = selector.describe('Only findings about these clusters.');
-  const entry = object({ type: choice(types), min_severity, select }).required({ type: true });
+  // A mistake in the matrix is announced everywhere, so what may be a secret is not repeated.
+  const type = custom(STRING, (raw) => {
+    if (/^[a-z]{1,16}$/i.test(nameOf(raw))) return raw;
+    throw new Invalid(`must be one of ${types.join(', ')}. An address or key goes in a GKE_PARITY_NOTIFY_ variable`);
+  })
+    .pipe(choice(types))
+    .meta({ enum: types });
+  const entry = object({ type, min_severity, select }).required({ type: true });
   return z
     .record(z.string(), withShorthand('type', entry, { enum: types }))
     .superRefine(checkNames)

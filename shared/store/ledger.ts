@@ -50,7 +50,7 @@ const alert = z.object({
   key: text.optional(),
   /** Changes when its value does. */
   fingerprint: text.optional(),
-  /** `about` may spell its value otherwise than the next audit will. */
+  /** The next audit may spell its value otherwise, or divide it into other findings. */
   inexact: z.literal(true).optional(),
   first_seen: time,
   /** How many runs in a row have found it. */
@@ -71,6 +71,8 @@ const alert = z.object({
   waited: text.optional(),
   /** It continues its column's alert, which closed because the majority of the peers moved. */
   took_over: z.literal(true).optional(),
+  /** That alert's column, if it is not its own finding's. */
+  column: text.optional(),
   ack: acknowledgement.optional(),
 });
 

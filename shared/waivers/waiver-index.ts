@@ -58,7 +58,7 @@ function placesOfFinding(facts: FleetFacts, finding: Located): string[] {
     ...labels.map(([key, value]) => `label ${key}=${value}`.toLowerCase()),
     ANY,
     `id ${id}`,
-    `place ${cluster ? placeName(cluster, pool) : Object.keys(values)[0]}`,
+    ...(cluster ? [placeName(cluster, pool)] : Object.keys(values)).map((name) => `place ${name}`),
     ...(cluster ? [`cluster ${cluster}`, `cluster ${lastSegment(cluster)}`, `project ${projectOf(cluster)}`] : []),
     ...[pool, pool && baseName(pool), role].flatMap((name) => (name ? `pool ${name.toLowerCase()}` : [])),
     `subject ${subject}`,

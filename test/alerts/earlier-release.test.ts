@@ -83,3 +83,16 @@ test('an upgrade sends only what was still owed, and keeps acknowledgements, wai
   edge.change('west', withMain({ config: { spot: undefined } }));
   expect(await edge.said()).toEqual(['edit #west: Resolved: group edge', like(/Fixed: spot/)]);
 });
+
+// test/fixtures/store-v1-tie has one acknowledged tie for two keys of a map, which are now a finding each. Never rewrite it.
+test('a tie that is now several findings is no news, and stays acknowledged', async () => {
+  const edge = new Edge(standIn, {}, ['east', 'west', 'south']);
+  standIn.buckets.put(LEDGER, readFileSync(join(ROOT, 'test/fixtures/store-v1-tie/ledger.json'), 'utf8'));
+  standIn.slack.messages.push({ channel: '#infra', ts: '1800000000.000001' });
+  const labels = { east: { x: '1', y: '1' }, west: { x: '2', y: '1' }, south: { x: '1', y: '2' } };
+  for (const name of Object.keys(labels)) edge.apply(name, withMain({ config: { labels: labels[name] } }));
+  expect([await edge.said({ after: HOURS }), await edge.said({ after: 25 * HOURS })]).toEqual([
+    ['edit #infra: 2 findings in group edge'],
+    [],
+  ]);
+});

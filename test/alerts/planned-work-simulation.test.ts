@@ -127,14 +127,14 @@ class Simulation {
     const checked = runChecks(CHECKS, { snapshot, states: { given: true, read, blindSpots: [] }, matrix, now });
     const report = { findings: checked.findings, waived: [], blind_spots: checked.blindSpots };
     const leased = { ledger: observe(this.ledger, { report, checked }, matrix, { now }), save: async () => {} };
-    const setting = {
+    const dispatch = {
       run: runAt(now, { GKE_PARITY_NOTIFY_HOOK: 'https://hook.test/' }),
       routes: matrix,
       leased,
       origin: '',
     };
     const transports = { slack: this.messenger(mayFail), post: this.webhook(mayFail) };
-    const failures = await deliver(setting, destinationsOf(setting, transports));
+    const failures = await deliver(dispatch, destinationsOf(dispatch, transports));
     this.ledger = parseLedger([...ledgerPieces(leased.ledger)].join(''), 'ledger');
     const ofSlack = failures.filter((failure) => failure instanceof SlackError);
     return { slack: ofSlack.length === 0, hook: ofSlack.length === failures.length };

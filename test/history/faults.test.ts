@@ -80,7 +80,16 @@ test.each(LOSSES)(
   },
 );
 
-test("so do they when one cluster's line is damaged", async () => {
+test('an older copy of it that is put back makes up no change', async () => {
+  const timeline = await after(4);
+  const copy = standIn.buckets.text(FLEET);
+  for (const size of [5, 6]) await timeline.see(size);
+  standIn.buckets.put(FLEET, copy);
+  await timeline.see(7);
+  expect(moves(await logOf(timeline))).toEqual(['4>5', '5>6', '6>7']);
+});
+
+test("questions say so when one cluster's line is damaged", async () => {
   const timeline = await after(6);
   standIn.buckets.put(
     FLEET,

@@ -211,7 +211,7 @@ test.each([
 ])("a waiver of all of the reference's %s hides no difference in a peer", async (attribute, reference, peer, found) => {
   const matrix = group(
     `same: all, reference: ${A}`,
-    `waivers: [{ cluster: ${A}, attribute: ${attribute}, reason: Debugging }]`,
+    `projects: [acme-a, acme-b]\nwaivers: [{ cluster: ${A}, attribute: ${attribute}, reason: Debugging }]`,
   );
   expect(await gistOf({ live: fleet(reference, peer), matrix })).toEqual([`divergence ${found} (peers)`]);
 });
@@ -220,7 +220,7 @@ test("a tie's waiver holds when members join both sides, and not for a third val
   const values = `{ ${IDS[0]}/main: 100, ${IDS[1]}/main: 200 }`;
   const matrix = role(
     'same: [disk_size_gb]',
-    `waivers: [{ group: g, attribute: disk_size_gb, values: ${values}, reason: Trial }]`,
+    `${PROJECTS}\nwaivers: [{ group: g, attribute: disk_size_gb, values: ${values}, reason: Trial }]`,
   );
   const count = async (...sizes) =>
     (await gistOf({ live: fleet(...sizes.map((diskSizeGb) => config({ diskSizeGb }))), matrix })).length;

@@ -6,7 +6,7 @@ import { notifyVariable } from '../../matrix/notify.ts';
 import { rank } from '../../model/fleet.ts';
 import { stableId } from '../../model/ids.ts';
 import { isProblem } from '../alert.ts';
-import { arrived, type Destination, type Setting } from '../destination.ts';
+import { arrived, type Destination, type Dispatch } from '../destination.ts';
 import { parseKey, topicOf } from '../incidents.ts';
 import { defaultChannel, type Routes } from '../routes.ts';
 import { framed, reportLink } from '../wording.ts';
@@ -50,7 +50,7 @@ export function requireSecrets(routes: Routes, settings: Settings): void {
 }
 
 export function destinationOf(
-  { run: whole, routes, origin, reportUrl }: Setting,
+  { run: whole, routes, origin, reportUrl }: Dispatch,
   entry: Entry,
   send: typeof post,
 ): Destination {
@@ -66,7 +66,7 @@ export function destinationOf(
       !select || isProblem(about) || selected_by?.includes(receiver) ? topicOf(about) : undefined,
     announces: ({ about }) => rank(about.severity) >= rank(min_severity) || (isLastResort && isProblem(about)),
     outgoing(update) {
-      const id = update.receipt?.id ?? stableId(origin, update.key);
+      const id = update.receipt?.id ?? stableId(origin, routes.name, update.key);
       const link = reportUrl && reportLink(reportUrl, parseKey(update.key));
       const body = type.bodyOf(update, { receiver, id, name: routes.name, link, now: run.startedAt });
       if (!body) return undefined;

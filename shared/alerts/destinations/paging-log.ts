@@ -1,13 +1,13 @@
 // Slack pages nobody, so each incident is also logged, for Cloud Monitoring to page on.
 import { rank } from '../../model/fleet.ts';
 import { findingOf, isProblem, labelOf } from '../alert.ts';
-import { arrived, type Destination, type Setting } from '../destination.ts';
+import { arrived, type Destination, type Dispatch } from '../destination.ts';
 import { incidentKey } from '../incidents.ts';
 import { meetsThreshold } from '../routes.ts';
 import { titleOf } from '../wording.ts';
 
 /** An entry is about the worst of what is new in the incident, or has become worse. */
-export function pagingLog({ run, routes }: Setting): Destination {
+export function pagingLog({ run, routes }: Dispatch): Destination {
   return {
     id: 'log',
     name: 'The log',

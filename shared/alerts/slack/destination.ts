@@ -3,7 +3,7 @@ import { DAY, isoTime } from '../../base/clock.ts';
 import { LOOK_UP_SHARE, withShare } from '../../io/run.ts';
 import type { MessageRef, Receipt } from '../../store/ledger.ts';
 import { asRollout } from '../alert.ts';
-import type { Destination, Setting } from '../destination.ts';
+import type { Destination, Dispatch } from '../destination.ts';
 import { incidentKey, receiptKey } from '../incidents.ts';
 import { defaultChannel, meetsThreshold } from '../routes.ts';
 import { type Messenger, SlackError } from './client.ts';
@@ -21,7 +21,7 @@ const MOST_NEW_MESSAGES = 10;
 const GIVE_UP_AFTER = 7 * DAY;
 
 /** Returns the failures. Each notice is recorded once it is out. */
-async function sendNotices(sender: Sender, { leased }: Setting, notices: ExpiryNotice[]): Promise<SlackError[]> {
+async function sendNotices(sender: Sender, { leased }: Dispatch, notices: ExpiryNotice[]): Promise<SlackError[]> {
   const { slack } = leased.ledger;
   const failures: SlackError[] = [];
   for (const notice of notices) {
@@ -38,7 +38,7 @@ async function sendNotices(sender: Sender, { leased }: Setting, notices: ExpiryN
   return failures;
 }
 
-async function markSuperseded({ run, messenger, context }: Sender, { leased: { ledger } }: Setting): Promise<void> {
+async function markSuperseded({ run, messenger, context }: Sender, { leased: { ledger } }: Dispatch): Promise<void> {
   for (const entry of ledger.slack.superseded) {
     const isDone = await messenger.edit(run, entry.message, SUPERSEDED).then(
       () => true,
@@ -62,8 +62,8 @@ async function sendFixes({ run, messenger }: Sender, opened: [SlackUpdate, Messa
   }
 }
 
-export function slackDestination(setting: Setting, messenger: Messenger, notices: ExpiryNotice[] = []): Destination {
-  const { run, routes, leased, reportUrl } = setting;
+export function slackDestination(dispatch: Dispatch, messenger: Messenger, notices: ExpiryNotice[] = []): Destination {
+  const { run, routes, leased, reportUrl } = dispatch;
   const now = run.startedAt;
   const context = { now, name: routes.name, reportUrl };
   const sender = { run, messenger, context, fallback: defaultChannel(routes) };
@@ -113,8 +113,8 @@ export function slackDestination(setting: Setting, messenger: Messenger, notices
     },
     async after(room, isDown) {
       leased.ledger.slack.expiry_notices = currentNotices(leased.ledger, now);
-      const failures = isDown ? [] : await sendNotices(sender, setting, notices.slice(0, room));
-      await markSuperseded(sender, setting);
+      const failures = isDown ? [] : await sendNotices(sender, dispatch, notices.slice(0, room));
+      await markSuperseded(sender, dispatch);
       if (!isDown && !failures.some(({ holdsUp }) => holdsUp === 'all')) await sendFixes(sender, opened);
       return [...refusedEdits, ...failures];
     },

@@ -5,6 +5,7 @@ import type { Draft } from '../../audit/result.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { listed } from '../../base/text.ts';
 import type { Rules } from '../../matrix/schema.ts';
+import { selects } from '../../matrix/select.ts';
 import { type Origin, ruleName } from '../../parity/members.ts';
 import { holds } from '../../parity/operators.ts';
 import type { AuditedGroup } from '../../parity/rows.ts';
@@ -94,12 +95,25 @@ function ofOpenNetworks({ expectations }: Facts): Notes {
   }));
 }
 
+/** A pager whose `select` has a typing mistake would look like a quiet fleet. */
+function ofDestinations({ matrix: { notify = {} }, fleet }: Facts): Notes {
+  return Object.entries(notify)
+    .filter(([, { select }]) => select && !fleet.snapshot.clusters.some((cluster) => selects(select, cluster)))
+    .map(([name]) => ({
+      severity: 'warning',
+      problem: 'compared nothing',
+      subject: `notify.${name}`,
+      message: `The \`select\` of notify.${name} matches no cluster, so it hears of no finding in any.`,
+      advice: 'Correct the `select`, or remove it.',
+    }));
+}
+
 /** With a blind spot, what a rule is for may lie in what was not read. */
 export function rulesThatComparedNothing(facts: Facts, hasBlindSpots: boolean): Notes {
   return [
     ...facts.groups.flatMap((group) => idleSame(facts.table, group)),
     ...ofUnlimited(facts),
     ...ofOpenNetworks(facts),
-    ...(hasBlindSpots ? [] : ofExpect(facts)),
+    ...(hasBlindSpots ? [] : [...ofExpect(facts), ...ofDestinations(facts)]),
   ];
 }

@@ -120,10 +120,13 @@ function recordedOf(instance: Instance, source: string, overruled?: Set<string>)
   const level = LEVELS.get(type);
   if (!level) return [];
   if (instance.records) {
-    const isKept = ({ cluster, pool }: Recorded): boolean => !overruled?.has(poolId(cluster, pool));
-    return instance.records.map((each) =>
-      each.inlinePools ? { ...each, inlinePools: each.inlinePools.filter(isKept) } : each,
-    );
+    // A part of the address may have come after the instance.
+    const placed = (each: Recorded): Recorded => ({
+      ...each,
+      address,
+      inlinePools: each.inlinePools?.filter(({ cluster, pool }) => !overruled?.has(poolId(cluster, pool))).map(placed),
+    });
+    return instance.records.map(placed);
   }
   if (!isRecord(attributes)) {
     const advice = 'Refresh it once with a current Terraform.';
@@ -188,7 +191,7 @@ export function reducer(source: string, onRecord: () => void): Reduce {
     if (!isRecord(item) || !(isInState || isInShow)) return item;
     const instance = isInState ? instanceInState(resource.value as Raw, item) : instanceInShow(item);
     if (instance.mode !== 'managed' || !LEVELS.has(instance.type)) return item;
-    const stub = { mode: instance.mode, type: instance.type };
+    const stub = { mode: instance.mode, type: instance.type, address: item.address, index_key: item.index_key };
     try {
       reduced.set(stub, recordedOf(instance, source));
     } catch (error) {

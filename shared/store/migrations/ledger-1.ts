@@ -46,7 +46,8 @@ function alertOf({ finding: about, ripe, scope, routed_to: channel, spelling, ..
     about: PROBLEM_TOPICS.has(about.kind) ? { ...about, source: about.subject ?? undefined, scope } : about,
     firing: ripe,
     route: channel && { channel },
-    inexact: spelling === undefined || undefined,
+    // A tie stood for all the keys of a map, and for all the rows of a role.
+    inexact: spelling === undefined || (about.kind === 'divergence' && !about.cluster) || undefined,
   };
 }
 
