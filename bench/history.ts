@@ -91,6 +91,9 @@ export async function benchHistory(row: Row): Promise<void> {
 /** A year in which each of 5,000 clusters upgrades itself and its five pools every week. */
 export async function benchLongHistory(row: Row): Promise<void> {
   const standIn = await new StandIn().start();
+  const env = { ...standIn.env, GKE_PARITY_STORE: STORE, NODE_OPTIONS: `${WITH_PEAK} ${heapFor(1)}` };
+  // A process inherits the peak memory of the one that starts it, so these start while this one is small.
+  const instances = [await startFunction('onDemandAudit', env), await startFunction('onDemandAudit', env)];
   for (let day = 0; day < 364; day++) {
     const at = isoTime(START + day * DAY);
     const changes = Array.from({ length: 715 * 6 }, (_item, index) => ({
@@ -105,9 +108,8 @@ export async function benchLongHistory(row: Row): Promise<void> {
     standIn.buckets.put(`${STORE}/history/changes/${at.slice(0, 10)}.json`, { version: 1, changes, groups: {} });
   }
   standIn.latency = 50;
-  const env = { ...standIn.env, GKE_PARITY_STORE: STORE, NODE_OPTIONS: `${WITH_PEAK} ${heapFor(1)}` };
   for (const [query, count] of Object.entries({ '': 20_000, '?cluster=edge-7': 52 * 6 })) {
-    const served = await startFunction('onDemandAudit', env);
+    const served = instances.pop();
     const { seconds, result } = await timed(1, async () => (await fetch(`${served.url}/changes${query}`)).text());
     assert.equal(JSON.parse(result).changes.length, count);
     const measured = { seconds, ...(await usageOf(served)), requests: standIn.requests.splice(0).length };

@@ -17,9 +17,8 @@ import { growth, type Measured, serve, timed } from './measure.ts';
 import { ORGANIZATION } from './organization.ts';
 import { benchPlan } from './plan.ts';
 
-const PARTS = 'small large huge organization state differs waivers groups rollout limits plan init history start'.split(
-  ' ',
-);
+const PARTS =
+  'small large huge organization state differs waivers groups rollout limits plan init history year start'.split(' ');
 
 const wanted = process.argv.slice(2);
 assert.ok(
@@ -39,6 +38,8 @@ console.log(
   `Node ${process.versions.node}, ${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB\n`,
 );
 console.log('| Work | Seconds | CPU s | Peak MB | Requests | Remark |\n|---|---|---|---|---|---|');
+
+if (isWanted('year')) await benchLongHistory(row);
 
 if (isWanted('small')) {
   const fleet = await serve({ projects: 10, clustersEach: 10 });
@@ -115,7 +116,6 @@ if (isWanted('plan')) await benchPlan(row);
 if (isWanted('init')) await benchInit(row);
 
 if (isWanted('history')) await benchHistory(row);
-if (isWanted('history')) await benchLongHistory(row);
 
 for (const args of isWanted('start') ? [['--help'], ['validate'], ['demo']] : []) {
   row(`\`${args.join(' ')}\``, await timed(5, () => cli(args, { cwd: join(ROOT, 'examples/fleet') })));

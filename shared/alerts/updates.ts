@@ -54,6 +54,13 @@ function worstAlertFirst({ about: a }: Alert, { about: b }: Alert): number {
   return isProblem(a) || isProblem(b) ? 0 : worstFirst(a, b);
 }
 
+function shownAs(alert: Alert, before?: Shown): Shown {
+  const [{ severity }, fingerprint] = [alert.about, fingerprintOf(alert)];
+  return before?.severity === severity && before.fingerprint === fingerprint && !before.doubt
+    ? before
+    : { severity, fingerprint };
+}
+
 function goneFrom(incident: string, key: string, { closed }: Ledger, router: Router, stillOpen?: Alert): Gone {
   if (!stillOpen) {
     const { how = 'no longer audited', detail, last } = closed[key] ?? {};
@@ -106,8 +113,7 @@ export function updatesFor(ledger: Ledger, router: Router): Update[] {
     const open = [...firing, ...held.filter((alert) => shown[keyOf(alert)])].sort(worstAlertFirst);
     if (!receipt && open.length === 0) return [];
     const shows: Receipt['shows'] = {};
-    for (const alert of open)
-      shows[keyOf(alert)] = { severity: alert.about.severity, fingerprint: fingerprintOf(alert) };
+    for (const alert of open) shows[keyOf(alert)] = shownAs(alert, shown[keyOf(alert)]);
     const gone = Object.keys(shown)
       .filter((each) => !shows[each])
       .map((each) => goneFrom(key, each, ledger, router, renamed.get(each) ?? ledger.open[each]));

@@ -16,7 +16,7 @@ import type { Matrix } from '../matrix/schema.ts';
 import type { Finding } from '../model/finding.ts';
 import { projectOf, stableId } from '../model/ids.ts';
 import type { Problem } from '../model/problem.ts';
-import { checkLedger, type LeasedLedger, readLedger, withGrace, withLease } from '../store/lease.ts';
+import { checkLedger, type LeasedLedger, readLedger, type Turn, withGrace, withLease } from '../store/lease.ts';
 import { emptyLedger, type Ledger } from '../store/ledger.ts';
 import type { Store } from '../store/store.ts';
 import type { Auditor } from './auditor.ts';
@@ -126,10 +126,10 @@ export function auditAndAlert(
   run: Run,
   auditor: Auditor,
   options: NotifyOptions,
-): Promise<NotifyOutcome & { leased: LeasedLedger }> {
+): Promise<NotifyOutcome & { turn: Turn }> {
   return withLease(run, options.store, auditor.matrix, async (leased) => {
     try {
-      return { ...(await auditAndAnnounce(run, auditor, options, leased)), leased };
+      return { ...(await auditAndAnnounce(run, auditor, options, leased)), turn: leased.turn() };
     } catch (error) {
       if (!(error instanceof OverLimit)) throw error;
       const problem = { kind: 'over-limit', message: error.reason, advice: error.advice } as const;
@@ -144,12 +144,11 @@ export function auditAndAlert(
 /** Audits, sends the alerts and stores the result. It throws only if it could not audit. */
 export async function auditAndNotify(run: Run, auditor: Auditor, options: NotifyOptions): Promise<NotifyOutcome> {
   if (options.transports) requireSecrets(auditor.matrix, run.settings);
-  const { result, failures, leased } = await auditAndAlert(run, auditor, options);
+  const { result, failures, turn } = await auditAndAlert(run, auditor, options);
   // The alerts are out and the lease is given back, so nothing that goes wrong from here on can hold up either.
   const unstored = await saveRun(run, options.store, result, {
     snapshot: result.checked.snapshot,
-    isOvertaken: leased.isOvertaken,
-    previousAudit: leased.ledger.previous_audit_at,
+    ...turn,
     withAuthors: (changes, lastRun) =>
       withAuthors(changes, result.report.findings, lastRun, auditor.whoChanged?.bind(auditor)),
   });

@@ -11,7 +11,7 @@ import { type Presentable, render } from '../report/render.ts';
 import type { Report } from '../report/report.ts';
 import { snapshotPieces } from '../sources/snapshot-file.ts';
 import { despiteConflicts, inTurn, Overtaken } from '../store/in-turn.ts';
-import type { LeasedLedger } from '../store/lease.ts';
+import type { Turn } from '../store/lease.ts';
 import { ABSENT, overwrite, type Store } from '../store/store.ts';
 import { versioned } from '../store/versioned.ts';
 import { pastOf } from './history-index.ts';
@@ -89,7 +89,7 @@ export async function saveRun(
   run: Run,
   anyTime: Store,
   result: Presentable,
-  { isOvertaken, ...seen }: Omit<Sighted, 'report' | 'directory'> & Pick<LeasedLedger, 'isOvertaken'>,
+  { isOvertaken, ...seen }: Omit<Sighted, 'report' | 'directory'> & Turn,
 ): Promise<RunError[]> {
   const store = inTurn(anyTime, isOvertaken);
   const failures: RunError[] = [];

@@ -3,7 +3,7 @@ import { BadQuery } from '../base/errors.ts';
 import type { Change } from '../model/change.ts';
 import type { Day } from './change-days.ts';
 
-const READ_AHEAD = 4;
+const READ_AHEAD = 16;
 
 export interface Part {
   /** Parts are in the order of their names. Changes are only ever added to the end of one. */

@@ -6,6 +6,7 @@ import type { Change } from '../model/change.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import type { Report } from '../report/report.ts';
 import { type Directory, groupsByCluster } from '../report/selection.ts';
+import type { Turn } from '../store/lease.ts';
 import { ABSENT, type Store } from '../store/store.ts';
 import { fileChanges, recordedDays } from './change-days.ts';
 import { type HistoryIndex, INDEX, nextIndex, readIndex } from './history-index.ts';
@@ -14,12 +15,10 @@ import { LATEST_SNAPSHOT, replay, snapshotIn, snapshotTimes } from './replay.ts'
 
 const KNOWN_FLEET = 'history/fleet.jsonl';
 
-export interface Sighted {
+export interface Sighted extends Pick<Turn, 'previousAudit'> {
   report: Report;
   snapshot: Snapshot;
   directory: Directory;
-  /** The time of the audit before this one, whether or not that has stored its result. */
-  previousAudit?: string;
   /** Adds who made each change, where that can be found. They were all made after `lastRun`. */
   withAuthors: (changes: Change[], lastRun?: string) => Promise<Change[]>;
 }

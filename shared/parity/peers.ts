@@ -1,9 +1,9 @@
 // A peer is a cluster or a pool, with the attributes in which its rules hold it to the others.
 import { CATALOGUE, isBetweenPeers, POOLS } from '../attributes/catalogue.ts';
-import type { Attribute } from '../attributes/types.ts';
+import type { Attribute, Level } from '../attributes/types.ts';
 import type { Rules } from '../matrix/schema.ts';
 import type { RuleRef } from '../matrix/types.ts';
-import type { Place } from '../model/fleet.ts';
+import type { Cluster, Place } from '../model/fleet.ts';
 import { type Member, type Membership, type Origin, originOf } from './members.ts';
 
 export interface Comparison {
@@ -58,6 +58,20 @@ export function isExcepted(attribute: Attribute, except: Attribute[]): boolean {
   return [true, false].every((isAutoscaled) => exceptionFor(attribute, except, isAutoscaled));
 }
 
+function byPath(attributes: Attribute[]): Map<string, Attribute> {
+  return new Map(attributes.map((each) => [each.path, each]));
+}
+
+const ALL = new Map<string, Map<string, Attribute>>();
+
+/** What `same: all` compares. It depends on the cluster only through its mode. */
+function allOf(level: Level, cluster: Cluster): Map<string, Attribute> {
+  const key = `${level} ${Boolean(cluster.values.enable_autopilot)}`;
+  const all = ALL.get(key) ?? byPath(CATALOGUE[level].attributes.filter((each) => isBetweenPeers(each, cluster)));
+  ALL.set(key, all);
+  return all;
+}
+
 function comparisonOf({ cluster, pool }: Place, member: Member, role?: string): Comparison {
   const level = pool ? 'pool' : 'cluster';
   const ofRole = member.roles.get(role ?? '')?.rules;
@@ -68,16 +82,14 @@ function comparisonOf({ cluster, pool }: Place, member: Member, role?: string): 
   const exceptions = new Map(
     except.filter((each) => each.level === level || each === POOLS).map((each) => [each.path, lineOf(each)]),
   );
-  const attributes = new Map<string, Attribute>();
   // A set in a group's `same`, such as `machines`, has attributes of both levels.
-  const wanted =
-    same === 'all'
-      ? CATALOGUE[level].attributes.filter((each) => isBetweenPeers(each, cluster))
-      : (same ?? []).filter((each) => each.level === level);
-  for (const attribute of wanted) {
+  const wanted = same === 'all' ? allOf(level, cluster) : byPath((same ?? []).filter((each) => each.level === level));
+  const attributes = except.length > 0 ? new Map(wanted) : wanted;
+  for (const attribute of except.length > 0 ? wanted.values() : []) {
     const exception = exceptionFor(attribute, except, Boolean(pool?.values.autoscaling));
-    if (exception) exceptions.set(attribute.path, lineOf(exception));
-    else attributes.set(attribute.path, attribute);
+    if (!exception) continue;
+    exceptions.set(attribute.path, lineOf(exception));
+    attributes.delete(attribute.path);
   }
   return { attributes, exceptions, same, rule: lines?.same, role: ofRole?.same && role };
 }

@@ -24,7 +24,15 @@ const MOST_WHOLE_WRITES = 6;
 /** Another run holds the lease. */
 export class Busy extends RunError {}
 
+export interface Turn {
+  /** The time of the audit before this one, whether or not that has stored its result. */
+  previousAudit?: string;
+  /** Whether a later run has audited since. No clock decides this. */
+  isOvertaken: () => Promise<boolean>;
+}
+
 export interface LeasedLedger {
+  /** Refuses a ledger that could not be read back. */
   ledger: Ledger;
   /**
    * Stores `ledger`, and fails if another run has taken over. Between two saves `receipts` and `slack` may be
@@ -33,8 +41,8 @@ export interface LeasedLedger {
   save(): Promise<void>;
   /** The same for a run that has nothing more to do: one write also gives the lease back. */
   saveAndRelease(): Promise<void>;
-  /** Once the lease is given back: whether a later run has audited since. No clock decides this. */
-  isOvertaken: () => Promise<boolean>;
+  /** For what the run stores once it has given the lease back. */
+  turn(): Turn;
 }
 
 export function withGrace(run: Run): Run {
@@ -76,8 +84,27 @@ async function readFreeLedger(run: Run, store: Store, matrix?: { name?: string }
   return { ledger: checkLedger(ledger, run, store, matrix), generation };
 }
 
+/** It keeps nothing else of the ledger, whose memory the report needs. */
+function turnOf(
+  run: Run,
+  store: Store,
+  written: string,
+  { audited_at: own, previous_audit_at: previousAudit }: Ledger,
+): Turn {
+  let known = written;
+  const isOvertaken = async (): Promise<boolean> => {
+    if ((await store.generation(run, FILE)) === known) return false;
+    const { ledger, generation } = await readLedger(run, store);
+    // This run's own audit is missing from the ledger if its last write failed.
+    if (ledger.audited_at !== own && ledger.audited_at !== previousAudit) return true;
+    known = generation;
+    return false;
+  };
+  return { previousAudit, isOvertaken };
+}
+
 class Lease implements LeasedLedger {
-  ledger: Ledger;
+  #ledger: Ledger;
   readonly #run: Run;
   readonly #store: Store;
   readonly #terms: NonNullable<Ledger['lease']>;
@@ -85,30 +112,27 @@ class Lease implements LeasedLedger {
   #generation: string;
   #journal?: Journal;
   #wholeWrites = 0;
-  #readable: Ledger;
   #isReleased = false;
 
   constructor(run: Run, store: Store, { ledger, generation }: StoredLedger) {
-    this.ledger = ledger;
-    this.#readable = ledger;
+    this.#ledger = ledger;
     this.#run = withGrace(run);
     this.#store = store;
     this.#terms = { holder: randomUUID(), until: isoTime(run.endsAt + LEASE_PAST_DEADLINE) };
     this.#generation = generation;
   }
 
-  /** Goes back to the last readable ledger before it throws, so that the lease can still be given back. */
-  #keepReadable(): void {
-    const next = this.ledger;
-    if (next === this.#readable) return;
-    this.ledger = this.#readable;
+  get ledger(): Ledger {
+    return this.#ledger;
+  }
+
+  set ledger(next: Ledger) {
     refuseUnreadable(next);
-    this.ledger = this.#readable = next;
+    this.#ledger = next;
   }
 
   async #writeWhole(lease: Ledger['lease']): Promise<void> {
     this.#journal = undefined;
-    this.#keepReadable();
     const content = contentOf(ledgerPieces({ ...this.ledger, lease }));
     const size = chunksOf(content).reduce((sum, { length }) => sum + length, 0);
     const isSlow = ++this.#wholeWrites >= MOST_WHOLE_WRITES || size >= this.#run.settings.journalFrom;
@@ -136,14 +160,9 @@ class Lease implements LeasedLedger {
     });
   }
 
-  readonly isOvertaken = async (): Promise<boolean> => {
-    if ((await this.#store.generation(this.#run, FILE)) === this.#generation) return false;
-    const { ledger, generation } = await readLedger(this.#run, this.#store);
-    // This run's own audit is missing from the ledger if its last write failed.
-    if (![this.ledger.audited_at, this.ledger.previous_audit_at].includes(ledger.audited_at)) return true;
-    this.#generation = generation;
-    return false;
-  };
+  turn(): Turn {
+    return turnOf(this.#run, this.#store, this.#generation, this.ledger);
+  }
 
   async #giveBack(): Promise<void> {
     if (this.#isReleased) return;

@@ -45,7 +45,7 @@ const slackRoute = z
   .partial();
 
 const alert = z.object({
-  about: z.union([problem, storedFinding]),
+  about: z.union([storedFinding, problem]),
   /** What receipts know it by, if its finding has had another id. */
   key: text.optional(),
   /** Changes when its value does. */

@@ -1,5 +1,6 @@
 // Turns version 1 of the ledger and of its journal into version 2. What it does not recognise, it leaves for the reader to refuse.
 import * as z from 'zod';
+import { dig } from '../../base/json.ts';
 import { mapValues } from '../../base/map-values.ts';
 import { projectOf } from '../../model/ids.ts';
 import { text } from '../stored-shapes.ts';
@@ -40,10 +41,15 @@ function incidentOf({ finding: { kind, group, cluster, subject }, routed_to: cha
   return channel === undefined ? topic : `to ${channel}: ${topic}`;
 }
 
+/** A problem of the audit was stored as a finding. */
+function problemOf({ id, kind, severity, message, advice, subject }: Tracked['finding']): object {
+  return { id, kind, severity, message, advice, source: subject ?? undefined };
+}
+
 function alertOf({ finding: about, ripe, scope, routed_to: channel, spelling, ...rest }: Tracked): object {
   return {
     ...rest,
-    about: PROBLEM_TOPICS.has(about.kind) ? { ...about, source: about.subject ?? undefined, scope } : about,
+    about: PROBLEM_TOPICS.has(about.kind) ? { ...problemOf(about), scope } : about,
     firing: ripe,
     route: channel && { channel },
     // A tie stood for all the keys of a map, and for all the rows of a role.
@@ -80,7 +86,7 @@ function logReceipts({ incidents, unconfirmed, open }: Version1): [string, objec
 }
 
 export function migratedLedger(document: unknown): unknown {
-  const old = version1.safeParse(document).data;
+  const old = dig(document, ['version']) === 1 && version1.safeParse(document).data;
   if (!old) return document;
   const keys = Object.keys({ ...old.incidents, ...old.unconfirmed });
   return {
