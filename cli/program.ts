@@ -92,7 +92,7 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
         .choices(['critical', 'warning', 'info', 'never'])
         .default('warning'),
       now(),
-      new Option('--notify', 'tell Slack what is new'),
+      new Option('--notify', "tell Slack, and the matrix's other destinations, what is new"),
       new Option('--dry-run', 'with --notify: print what would be sent, and record nothing'),
       store(),
     ],
@@ -240,7 +240,7 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
   });
   define(program, {
     usage: 'doctor',
-    summary: 'check credentials, permissions, states, the store and Slack',
+    summary: 'check credentials, permissions, states, the store, Slack and the other destinations',
     options: [matrix(), project(), ...parents(), state(), store()],
     examples: ['gke-parity doctor', 'gke-parity doctor --store gs://acme-parity'],
     load: async () => (await import('./doctor.ts')).doctorCommand,

@@ -185,15 +185,12 @@ export function emptyLedger(): Ledger {
 }
 
 /** A damaged ledger is an error. If it were treated as empty, every open finding would be announced again. */
-export function ledgerOf(document: unknown, where: string): Ledger {
+export function parseLedger(content: string, where: string): Ledger {
+  const document = migratedLedger(parseJson(content));
   refuseNewer(document, LEDGER_VERSION, where);
   const { data } = ledger.safeParse(document);
   if (data) return data;
   throw new RunError(
     `${where} is damaged. Restore an earlier version, or delete it to have every open finding announced afresh.`,
   );
-}
-
-export function parseLedger(content: string, where: string): Ledger {
-  return ledgerOf(migratedLedger(parseJson(content)), where);
 }

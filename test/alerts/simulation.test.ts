@@ -65,7 +65,7 @@ class Simulation extends Crashes {
   bodies = new Map();
   /** A destination that is down for a whole run. */
   down = undefined;
-  /** Runs that crashed, ran out of time, or sent without an answer or a record. Each may cost one message. */
+  /** Runs that crashed, lost the store, ran out of time, or sent without an answer or a record. Each may cost one message. */
   excuses = { slack: 0, hook: 0 };
   repeats = { slack: 0, hook: 0 };
 
@@ -199,9 +199,12 @@ class Simulation extends Crashes {
   }
 
   judge(process, outcome) {
+    // It may have stored a message as on its way, and could not take that back.
+    const hasLostStore = process.unanswered.has(undefined) && this.objects.get('ledger.json')?.text.includes('"lease"');
     for (const name of DESTINATIONS) {
       if (process.unrecorded[name] > 1) this.violations.push(`a run left more than one message to ${name} unrecorded`);
-      const isInDoubt = process.isDead || process.unanswered.has(name) || this.clock.time > process.run.endsAt;
+      const isInDoubt =
+        process.isDead || hasLostStore || process.unanswered.has(name) || this.clock.time > process.run.endsAt;
       if (process.unrecorded[name] > 0 || isInDoubt) this.excuses[name]++;
     }
     // A failure of one destination is no excuse for the other.
