@@ -167,13 +167,13 @@ export function ledgerPieces(current: Ledger): Iterable<string> {
 
 /** A ledger that the next run would refuse must not replace one that it can read. */
 export function refuseUnreadable({ open, closed, ...rest }: Ledger): void {
-  // One at a time, since each check makes a copy.
-  const mistakeIn = (schema: z.ZodType, values: unknown[]): z.ZodError | undefined =>
-    values.reduce<z.ZodError | undefined>((found, value) => found ?? schema.safeParse(value).error, undefined);
-  const mistake =
-    mistakeIn(ledger, [{ ...rest, open: {}, closed: {} }]) ??
-    mistakeIn(alert, Object.values(open)) ??
-    mistakeIn(closedAlert, Object.values(closed));
+  // Writing drops what is undefined. That can only mend a value, so it is tried only on one that fails as it is.
+  const mistakeIn = (schema: z.ZodType, value: object): z.ZodError | undefined =>
+    schema.safeParse(value).error && schema.safeParse(JSON.parse(JSON.stringify(value))).error;
+  let mistake = mistakeIn(ledger, { ...rest, open: {}, closed: {} });
+  for (const each of Object.values(open)) mistake ??= mistakeIn(alert, withoutFix(each));
+  for (const { last, ...each } of Object.values(closed))
+    mistake ??= mistakeIn(closedAlert, { ...each, last: last && withoutFix(last) });
   if (mistake)
     throw new RunError(
       `The ledger was left as it is, since this run's ${mistake.issues[0]?.path.join('.')} could not be read back. Please report this as a bug in gke-parity.`,

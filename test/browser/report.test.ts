@@ -136,7 +136,9 @@ describe('a report', () => {
 
   test("Slack's link lands on its incident, says so, and has a way back", async () => {
     const { page, seen } = await open(small, '#group=shop');
-    expect([await seen('#scope h2'), (await seen('.finding')).join()]).toEqual([
+    // One entry of what was not checked names the clusters of every group that it is about.
+    const findings = (await seen('.finding')).filter((text) => !text.includes('What was read does not say'));
+    expect([await seen('#scope h2'), findings.join()]).toEqual([
       ['Group shop'],
       expect.not.stringContaining('acme-ci'),
     ]);

@@ -8,6 +8,7 @@ import { atVersion, Edge } from '../alerts/edge.ts';
 import { runAt, useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { scratch } from '../support/processes.ts';
+import { googleError } from '../support/stand-in/http.ts';
 import { HOURS, LEDGER, Timeline } from '../support/timeline.ts';
 
 const standIn = useStandIn();
@@ -42,6 +43,21 @@ test('a ledger that could not be read back is not stored, and the lease is given
   await expect(withLease(runAt(), store, undefined, work)).rejects.toThrow('could not be read back');
   const { ledger } = await readLedger(runAt(), store);
   expect([ledger.closed, ledger.lease]).toEqual([{}, undefined]);
+});
+
+test('a rule that cannot be evaluated is stored and announced as a blind spot', async () => {
+  const timeline = new Timeline(standIn, { more: 'baseline: { pools: { expect: { vcpus: { min: 2 } } } }' });
+  standIn.fail(/machineTypes/, googleError(403, 'Denied'));
+  timeline.byHand({ machineType: 'z9-unheard-of' });
+  expect([await timeline.run(), await timeline.run()]).toMatchObject([
+    {
+      status: 200,
+      report: {
+        blind_spots: expect.arrayContaining([expect.objectContaining({ source: expect.stringContaining('vcpus') })]),
+      },
+    },
+    { status: 200, said: [expect.stringContaining('blind spot')] },
+  ]);
 });
 
 test('an incident that stays open counts what it has closed, and does not keep it', async () => {
