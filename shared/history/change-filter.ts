@@ -4,8 +4,9 @@ import type { Attribute, Level } from '../attributes/types.ts';
 import { BadQuery } from '../base/errors.ts';
 import { clipped, inert } from '../base/text.ts';
 import { suggestion } from '../matrix/nearest.ts';
+import { isInGroup } from '../matrix/select.ts';
 import type { Change } from '../model/change.ts';
-import { type Directory, isClusterNamed, isGroupNamed, type Narrowing, select } from '../report/selection.ts';
+import { type Directory, isClusterNamed, type Narrowing, select } from '../report/selection.ts';
 import type { Day } from './change-days.ts';
 
 const LEVELS: Level[] = ['pool', 'cluster'];
@@ -46,7 +47,7 @@ export class PlaceFilter {
     this.#now = now;
     this.#wanted = wanted;
     this.#members = new Set(
-      now.groups.flatMap(({ name, clusters }) => (isGroupNamed(name, wanted.group ?? '') ? clusters : [])),
+      now.groups.flatMap(({ name, clusters }) => (isInGroup(name, wanted.group ?? '') ? clusters : [])),
     );
   }
 
@@ -58,7 +59,7 @@ export class PlaceFilter {
     for (const id of ids) this.#past.set(id, new Set([...(this.#past.get(id) ?? []), ...(groups[id] ?? [])]));
     const isWanted = (id: string): boolean =>
       (cluster === undefined || isClusterNamed(this.#now, id, cluster)) &&
-      (group === undefined || this.#members.has(id) || (groups[id] ?? []).some((name) => isGroupNamed(name, group)));
+      (group === undefined || this.#members.has(id) || (groups[id] ?? []).some((name) => isInGroup(name, group)));
     const wanted = new Set(ids.filter(isWanted));
     return (change) => wanted.has(change.cluster);
   }

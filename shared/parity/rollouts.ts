@@ -92,7 +92,7 @@ export function progressOf(facts: FleetFacts, groups: Membership[], rollout: Rol
   };
 }
 
-export function isUnderWay({ clusters, isPartial }: RolloutProgress): boolean {
+function isUnderWay({ clusters, isPartial }: RolloutProgress): boolean {
   return isPartial || clusters.some(({ done }) => !done);
 }
 

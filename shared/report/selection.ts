@@ -2,6 +2,7 @@
 import { BadQuery } from '../base/errors.ts';
 import { clipped, inert } from '../base/text.ts';
 import { suggestion } from '../matrix/nearest.ts';
+import { isInGroup } from '../matrix/select.ts';
 import { lastSegment } from '../model/ids.ts';
 
 interface Members {
@@ -31,17 +32,13 @@ export function groupsByCluster(groups: Members[]): Map<string, string[]> {
 
 const quoted = (name: string): string => `"${inert(clipped(name, 100))}"`;
 
-/** `apps` also stands for the groups that `per` makes of it, such as `apps/shop`. */
-export function isGroupNamed(name: string, wanted: string): boolean {
-  return name === wanted || name.startsWith(`${wanted}/`);
-}
-
 export function isClusterNamed({ names }: Directory, id: string, wanted: string): boolean {
   return [id, lastSegment(id), names[id]?.toLowerCase()].includes(wanted.toLowerCase());
 }
 
+/** `apps` also stands for the groups that `per` makes of it, such as `apps/shop`. */
 function groupsNamed({ groups }: Directory, wanted: string): Members[] {
-  const found = groups.filter(({ name }) => isGroupNamed(name, wanted));
+  const found = groups.filter(({ name }) => isInGroup(name, wanted));
   if (found.length > 0) return found;
   const names = [...new Set(groups.map(({ name }) => name))];
   throw new BadQuery(`there is no such group: ${quoted(wanted)}${inert(suggestion(wanted, names))}`);

@@ -1,9 +1,8 @@
 // Decides what an update comes to in Slack: a new message or an edit, and a reply or none. It does no I/O.
-import type { Finding } from '../../model/finding.ts';
 import { byText, stableId } from '../../model/ids.ts';
-import type { Alert, SlackMessage } from '../../store/ledger.ts';
+import type { Alert, Closing, SlackMessage } from '../../store/ledger.ts';
 import { currentAck } from '../acknowledge.ts';
-import { asRollout, findingOf, isProblem, labelOf, type RolloutFinding } from '../alert.ts';
+import { asRollout, findingOf, labelOf, type RolloutFinding } from '../alert.ts';
 import { isAlwaysMoving } from '../fingerprint.ts';
 import { parseKey } from '../incidents.ts';
 import { defaultChannel, groupSettings, meetsThreshold, routeOf, type Routes } from '../routes.ts';
@@ -44,6 +43,13 @@ export function channelOf(routes: Routes, key: string, group = parseKey(key).gro
   return parseKey(key).routedTo ?? groupSettings(routes, group)?.channel ?? defaultChannel(routes);
 }
 
+/** How many closed in each way. */
+export function tallyOf(closed: Closing[], earlier: Record<string, number> = {}): Record<string, number> {
+  const tally = { ...earlier };
+  for (const { how, detail } of closed) tally[detail ?? how] = (tally[detail ?? how] ?? 0) + 1;
+  return tally;
+}
+
 function closedSoFar({ receipt, news, gone, shows }: Update): ClosedSoFar {
   const inNews = new Set(news.closed);
   const closings = gone.filter((each) => inNews.has(each) || (each.detail && !findingOf(each.alert)?.caused_by));
@@ -51,9 +57,8 @@ function closedSoFar({ receipt, news, gone, shows }: Update): ClosedSoFar {
     ...Object.entries(receipt?.slack?.closed ?? {}),
     ...closings.map((each) => [each.key, closedOf(each)] as const),
   ].filter(([key]) => !shows[key]);
-  const earlier = { ...receipt?.slack?.closed_earlier };
-  for (const [, { how, detail }] of all.slice(0, -MOST_CLOSED))
-    earlier[detail ?? how] = (earlier[detail ?? how] ?? 0) + 1;
+  const overflow = all.slice(0, -MOST_CLOSED).map(([, closed]) => closed);
+  const earlier = tallyOf(overflow, receipt?.slack?.closed_earlier);
   return {
     closed: Object.fromEntries(all.slice(-MOST_CLOSED)),
     closed_earlier: Object.keys(earlier).length > 0 ? earlier : undefined,
@@ -64,13 +69,18 @@ function closedSoFar({ receipt, news, gone, shows }: Update): ClosedSoFar {
 function digestOf(open: Alert[], closed: SlackMessage['closed'], snoozedUntil?: string): string {
   const shown = open
     .toSorted((a, b) => byText(a.about.id, b.about.id))
-    .map(({ about, ack, took_over }) => {
-      const { caused_by, changed_by, terraform, live, state, declared, peers } = isProblem(about)
-        ? ({} as Partial<Finding>)
-        : about;
+    .map((alert) => {
+      const { about, ack, took_over } = alert;
+      const finding = findingOf(alert);
       return [
-        [about.id, about.severity, caused_by, changed_by, terraform?.address, about.advice],
-        (!isProblem(about) && isAlwaysMoving(about)) || [about.message, live, state, declared, peers],
+        [about.id, about.severity, finding?.caused_by, finding?.changed_by, finding?.terraform?.address, about.advice],
+        (finding && isAlwaysMoving(finding)) || [
+          about.message,
+          finding?.live,
+          finding?.state,
+          finding?.declared,
+          finding?.peers,
+        ],
         ack,
         took_over,
       ];

@@ -4,13 +4,14 @@ import { groupedBy } from '../../base/grouped.ts';
 import { capitalised, counted } from '../../base/text.ts';
 import { timeText } from '../../base/time-text.ts';
 import type { Severity } from '../../model/fleet.ts';
-import type { Alert, Closing } from '../../store/ledger.ts';
+import type { Item } from '../../report/items.ts';
+import type { Alert } from '../../store/ledger.ts';
 import { incidentId } from '../acknowledge.ts';
 import { type About, isProblem, labelOf } from '../alert.ts';
 import { parseKey } from '../incidents.ts';
 import type { News } from '../updates.ts';
 import { itemsIn, titleOf } from '../wording.ts';
-import { type Closed, closedOf, type SlackUpdate } from './decide.ts';
+import { type Closed, closedOf, type SlackUpdate, tallyOf } from './decide.ts';
 import { fixBlocks } from './fix-blocks.ts';
 import { context, itemBlocks, mrkdwn, problemBlocks, SEVERITY_EMOJI } from './item-blocks.ts';
 import { bulleted, header, type Message, type MessageContext, signature } from './message-parts.ts';
@@ -34,7 +35,7 @@ interface Entry {
   blocks: (now: number) => KnownBlock[];
 }
 
-function entriesIn(alerts: Alert[]): Entry[] {
+function entriesIn(alerts: Alert[], items = itemsIn(alerts)): Entry[] {
   const byId = new Map(alerts.map((alert) => [alert.about.id, alert]));
   const problems = groupedBy(
     alerts.filter(({ about }) => isProblem(about)),
@@ -50,7 +51,7 @@ function entriesIn(alerts: Alert[]): Entry[] {
         blocks: () => problemBlocks(same),
       };
     }),
-    ...itemsIn(alerts).map(
+    ...items.map(
       (item): Entry => ({
         ...item,
         abouts: item.findings,
@@ -63,13 +64,6 @@ function entriesIn(alerts: Alert[]): Entry[] {
       }),
     ),
   ];
-}
-
-/** How many closed in each way. */
-function tallyOf(closed: Closing[], earlier: Record<string, number> = {}): Record<string, number> {
-  const tally = { ...earlier };
-  for (const { how, detail } of closed) tally[detail ?? how] = (tally[detail ?? how] ?? 0) + 1;
-  return tally;
 }
 
 function tallyText(tally: Record<string, number>): string {
@@ -89,9 +83,9 @@ function ending({ closed, closed_earlier }: SlackUpdate): { word: string; emoji:
   };
 }
 
-function title(update: SlackUpdate): string {
+function title(update: SlackUpdate, items?: Item[]): string {
   const { key, open } = update;
-  return open.length > 0 ? titleOf(key, open) : `${ending(update).word}: ${parseKey(key).topic}`;
+  return open.length > 0 ? titleOf(key, open, items) : `${ending(update).word}: ${parseKey(key).topic}`;
 }
 
 function closedLine({ label, how, detail }: Closed): string {
@@ -125,7 +119,8 @@ export function incidentMessage(update: SlackUpdate, about: MessageContext): Mes
   const { now, deferred = 0 } = about;
   const closed = Object.values(update.closed);
   const tally = tallyOf(closed, update.closed_earlier);
-  const entries = entriesIn(update.open);
+  const items = itemsIn(update.open);
+  const entries = entriesIn(update.open, items);
   const [worst] = entries;
   const { blocks, leftOut } = openBlocks(entries, now);
   const total = Object.values(tally).reduce((sum, count) => sum + count, 0);
@@ -139,7 +134,7 @@ export function incidentMessage(update: SlackUpdate, about: MessageContext): Mes
     worst && reminderHint(update, entries),
     ...signature(parseKey(update.key), about),
   );
-  const heading = title(update);
+  const heading = title(update, items);
   const summary = worst
     ? `. ${plain(labelOf(worst.first), 250)}: ${plain(worst.first.message)}`
     : ` (${tallyText(tally)})`;
