@@ -108,30 +108,32 @@ export async function readFleet(
       .map(({ cluster }) => cluster)
       .filter(isComplete);
 
-  let snapshot: Snapshot;
-  if (sources.live?.length) {
-    const saved = await readSaved(run, patterns(sources.live));
+  const fromFiles = async (files: string[]): Promise<Snapshot> => {
+    const saved = await readSaved(run, patterns(files));
     const covered = withSavedAsDiscovered(scope, saved);
-    snapshot = savedSnapshot(saved, savedProjects(covered, saved, await inTerraform()), covered.whole);
-    snapshot.blindSpots.push(...filteredOut(saved, scope.discovery));
-  } else {
+    const snapshot = savedSnapshot(saved, savedProjects(covered, saved, await inTerraform()), covered.whole);
+    return { ...snapshot, blindSpots: [...snapshot.blindSpots, ...filteredOut(saved, scope.discovery)] };
+  };
+  const fromGoogle = async (): Promise<Snapshot> => {
     const projects = liveProjects(scope, statesComeFirst ? await inTerraform() : []);
     const found = await discover(withShare(run, FINDING_SHARE), scope.discovery);
     const perhapsPast = statesComeFirst ? projectsOfOlderCopies(await readingStates, projects) : [];
+    const machineTypes = [...wanted.machineTypes, ...machineTypesPlanned(plans)];
     const live = await readLive(
       run,
       [...projects, ...perhapsPast],
-      {
-        ...wanted,
-        machineTypes: [...wanted.machineTypes, ...machineTypesPlanned(plans)],
-        forPlan: plans !== undefined,
-      },
+      { ...wanted, machineTypes, forPlan: plans !== undefined },
       found.projects,
     );
-    snapshot = withoutPastProjects(live, await readingStates, perhapsPast);
-    snapshot.blindSpots.push(...found.blindSpots);
-  }
-  const states = statesInUse(await readingStates, snapshot);
+    const snapshot = withoutPastProjects(live, await readingStates, perhapsPast);
+    return { ...snapshot, blindSpots: [...snapshot.blindSpots, ...found.blindSpots] };
+  };
+  // Awaited together: a failure of the states that nobody awaits yet would end the process.
+  const [snapshot, read] = await Promise.all([
+    sources.live?.length ? fromFiles(sources.live) : fromGoogle(),
+    readingStates,
+  ]);
+  const states = statesInUse(read, snapshot);
   const isUnexplained = snapshot.blindSpots.length + states.blindSpots.length === 0 && !plans;
   if (snapshot.projects.length === 0 && isUnexplained) snapshot.blindSpots.push(NOTHING_TO_AUDIT);
   const { changes, ...hidden } = withoutSecrets({ snapshot, states, changes: plans?.changes ?? [] }, plans?.kept);
