@@ -41,6 +41,18 @@ export function requiredStore({ settings: { store } }: Run): Store {
   return openStore(store);
 }
 
+/**
+ * `gcloud run services proxy` adds the user's identity to whatever reaches its port, so another site's form could act as them.
+ * It also rewrites `Host`, so for a browser without `Sec-Fetch-Site` a loopback origin counts as ours. Scripts send neither header.
+ */
+function isFromAnotherSite(request: Request): boolean {
+  const [site, origin] = [request.get('Sec-Fetch-Site'), request.get('Origin')];
+  if (site !== undefined) return site !== 'same-origin' && site !== 'none';
+  if (origin === undefined) return false;
+  const from = URL.parse(origin);
+  return !from || (from.host !== request.get('Host') && !['localhost', '127.0.0.1', '[::1]'].includes(from.hostname));
+}
+
 function wantsPage(request: Request): boolean {
   const { format } = request.query;
   return format === undefined
@@ -69,6 +81,8 @@ function failure(request: Request, error: unknown): Answer {
 
 export function serve(handle: (request: Request, run: Run) => Promise<Answer>): HttpFunction {
   const start = async (request: Request): Promise<Answer> => {
+    if (!['GET', 'HEAD'].includes(request.method) && isFromAnotherSite(request))
+      throw new Refusal(403, 'This request came from another site, so nothing was done.');
     settings ??= readSettings();
     return handle(request, startRun(settings, structuredLog));
   };
@@ -78,6 +92,8 @@ export function serve(handle: (request: Request, run: Run) => Promise<Answer>): 
       'Content-Type': `${type}; charset=utf-8`,
       'Cache-Control': 'no-store',
       'X-Content-Type-Options': 'nosniff',
+      // A page's own policy cannot say this. In a frame, another site could have the user press its buttons.
+      'Content-Security-Policy': "frame-ancestors 'self'",
       ...headers,
     });
     // Not `send`, which would answer 304 to a caller that has seen the same report.

@@ -103,6 +103,25 @@ describe('a report', () => {
     expect(problems).toEqual([]);
   });
 
+  test('its policy stops any script, style or request that is not its own', async () => {
+    const { page } = await open(small);
+    await page.evaluate(() => {
+      window.stopped = [];
+      addEventListener('securitypolicyviolation', ({ effectiveDirective }) => stopped.push(effectiveDirective));
+      document.body.insertAdjacentHTML('beforeend', '<style>main { display: none }</style><img src="/picture.png">');
+      document.body.append(Object.assign(document.createElement('script'), { text: 'window.ran = true' }));
+    });
+    await shows(() => page.evaluate(() => stopped.toSorted())).toEqual([
+      'img-src',
+      'script-src-elem',
+      'style-src-elem',
+    ]);
+    expect([await page.evaluate(() => window.ran), await page.locator('#filters').isVisible()]).toEqual([
+      undefined,
+      true,
+    ]);
+  });
+
   test('the overview has the groups, a rollout, headroom, what waits, the changes and the chart', async () => {
     const { page, seen } = await open(small);
     expect(await seen('#groups li a')).toEqual(expect.arrayContaining(['ci', 'shop', 'data']));

@@ -132,6 +132,22 @@ describe('onDemandAudit', () => {
     ]).toEqual(['text/html', 'application/json', 'application/json']);
   });
 
+  test.each([
+    [{}, 200],
+    [{ 'sec-fetch-site': 'same-origin', origin: 'http://localhost:8080' }, 200],
+    [{ origin: 'http://localhost:8080' }, 200],
+    [{ 'sec-fetch-site': 'cross-site', origin: 'https://elsewhere.example' }, 403],
+    [{ 'sec-fetch-site': 'same-site', origin: 'http://localhost:3000' }, 403],
+    [{ origin: 'http://localhost.elsewhere.example:8080' }, 403],
+    [{ origin: 'null' }, 403],
+  ])('a POST with the headers %j is %i', async (headers, status) => {
+    const [{ id }] = (await (await ask('/')).json()).findings;
+    const post = async (path) => (await ask(path, { method: 'POST', headers })).status;
+    expect([await post('/?notify=true'), await post(`/ack?id=${id}&for=1h&reason=mine`)]).toEqual([status, status]);
+    expect(standIn.slack.messages).toHaveLength(status === 200 ? 1 : 0);
+    expect((await ask('/', { headers })).status).toBe(200);
+  });
+
   test('a wrong group is refused before any alert, and the lease is given back', async () => {
     expect((await ask('/?notify=true&group=typo', { method: 'POST' })).status).toBe(400);
     expect([standIn.slack.history, JSON.parse(standIn.buckets.text(LEDGER)).lease]).toEqual([[], undefined]);

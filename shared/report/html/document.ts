@@ -12,13 +12,18 @@ export function routeLinks(current?: string): Markup {
   return html`<nav aria-label="Pages">${routes.map(([href = '', text]) => html`<a href="${href}"${href.split('?')[0] === current && html` aria-current="page"`}>${text}</a>`)}</nav>`;
 }
 
-/** A whole page. Its policy lets it load nothing, and run no script but its own. */
+function digestSource(text: string): string {
+  return `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
+}
+
+/** A whole page. Its policy lets it load nothing, run no script or style but its own, and send forms only to its own site. */
 export function documentOf(title: string, body: HtmlContent, script?: string): string {
-  const allowed = script && `; script-src 'sha256-${createHash('sha256').update(script).digest('base64')}'`;
+  const policy = ["default-src 'none'", "base-uri 'none'", "form-action 'self'", `style-src ${digestSource(STYLE)}`];
+  if (script) policy.push(`script-src ${digestSource(script)}`);
   const page = html`
     <!doctype html><html lang="en"><head><meta charset="utf-8">
       <meta name="viewport" content="width=device-width, initial-scale=1">
-      <meta http-equiv="HtmlContent-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'${allowed}">
+      <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
       <title>${title}</title><style>${new Markup(STYLE)}</style>
     </head><body>${body}${script && html`<script>${new Markup(script)}</script>`}</body></html>`;
   return `${page.source}\n`;
