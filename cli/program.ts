@@ -191,6 +191,7 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
       group(),
       cluster(),
       new Option('--attribute <name>', 'only this attribute, block or key of a map'),
+      new Option('--no-upgrades', 'leave out new versions, unless the audit log names who asked for them'),
       new Option('--limit <count>', 'at most this many changes (default: all)'),
       new Option('--page <next_page>', 'go on where an answer with --limit ended'),
       store(),

@@ -109,7 +109,9 @@ export async function saveRun(
   const sighted = { ...seen, report, directory: directoryOf(overview, report) };
   const recorded = await attempt(() => recordChanges(run, store, sighted));
   const past = recorded && pastOf(recorded.index);
-  const page = (home: 'stored' | 'dated'): string => render({ report, overview: () => overview, past, home }, 'html');
+  const where = { location: store.location, latestPage: store.link(LATEST_PAGE) };
+  const page = (home: 'stored' | 'dated'): string =>
+    render({ report, overview: () => overview, past, home, store: where }, 'html');
   const texts = {
     snapshot: () => contentOf(snapshotPieces(seen.snapshot, report.audited_at)),
     page: () => page('dated'),

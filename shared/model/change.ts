@@ -26,6 +26,12 @@ export interface Gap {
   clusters?: string[];
 }
 
+/** A time without audits: from the last run before it to the first run after. */
+export interface Pause {
+  from: string;
+  to: string;
+}
+
 /** The answer to a question about the past. */
 export interface ChangeLog {
   version: 1;
@@ -50,6 +56,7 @@ export interface Past {
   /** When the history begins. */
   begins: string;
   trend: TrendPoint[];
+  pauses?: Pause[];
   /** The latest changes, oldest first. */
   changes: Change[];
   /** The history has earlier changes than those. */

@@ -22,6 +22,8 @@ export interface ChangedBy {
   method: string;
   /** False when the log entry is about the resource but cannot be tied to the attribute. */
   certain: boolean;
+  /** Who else set the same map, list or block since the last run. Each may have made a part of the change. */
+  others?: string[];
 }
 
 export interface CommonFields {

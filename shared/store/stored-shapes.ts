@@ -15,7 +15,7 @@ export const texts = z.array(text);
 export const time = text.refine((each) => !Number.isNaN(Date.parse(each)));
 const name = text.nullish();
 const shown = z.custom((value) => value === null || isValue(value)).optional();
-const changedBy = z.object({ principal: text, at: text, method: text }).optional();
+const changedBy = z.object({ principal: text, at: text, method: text, others: texts.optional() }).optional();
 
 export const storedChange = shaped<Change>(
   z.object({
