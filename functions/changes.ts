@@ -13,8 +13,8 @@ const TYPES = { json: MEDIA_TYPES.json, html: MEDIA_TYPES.html, text: MEDIA_TYPE
 /** A function may answer 32 MB. Indentation, and characters of several bytes, make a page up to four times its length. */
 const PAGE = { changes: 20_000, characters: 6e6, inBrowser: 2000 };
 
-/** A form sends its empty fields too. */
-const field = z.string().transform((text) => text.trim() || undefined);
+/** A form sends its empty fields too, and shows "any" in them. */
+const field = z.string().transform((text) => (/^(?:any)?$/i.test(text.trim()) ? undefined : text.trim()));
 
 const parameters = z
   .strictObject({
@@ -24,6 +24,7 @@ const parameters = z
     group: field,
     cluster: field,
     attribute: field,
+    upgrades: z.enum(['true', 'false']),
     limit: field,
     page: field,
   })
@@ -40,10 +41,14 @@ export async function answerChanges(request: Request, run: Run): Promise<Answer>
     limit: limit === undefined ? most : limitOf(limit, most),
     mostCharacters: PAGE.characters,
   };
-  const log = await changesInStore(run, requiredStore(run), { ...question, ...paging }).catch((error: unknown) => {
+  const log = await changesInStore(run, requiredStore(run), {
+    ...question,
+    ...paging,
+    upgrades: question.upgrades !== 'false',
+  }).catch((error: unknown) => {
     throw error instanceof NoHistory ? new Refusal(404, error.message) : error;
   });
-  const body = format === 'html' ? renderChangesPage(log, question) : renderChanges(log, format);
+  const body = format === 'html' ? renderChangesPage(log, question) : renderChanges(log, format, log.caveats);
   const next = log.next_page && changesAddress({ ...question, format, limit, page: log.next_page });
   return {
     status: 200,

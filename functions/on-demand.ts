@@ -1,6 +1,7 @@
 import type { Request } from '@google-cloud/functions-framework';
 import * as z from 'zod';
 import { auditorFor } from '../shared/app/auditor.ts';
+import { withCurrentAcks } from '../shared/app/current-acks.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { auditReadOnly } from '../shared/app/notify.ts';
 import { readLatest } from '../shared/history/history.ts';
@@ -15,7 +16,7 @@ import { answerAck } from './ack.ts';
 import { answerChanges } from './changes.ts';
 import { acceptedFormat, allowMethods, queryOf } from './query.ts';
 import { runAsScheduled } from './scheduled.ts';
-import { type Answer, matrixSource, Refusal, requiredStore } from './serve.ts';
+import { type Answer, matrixSource, Refusal, requiredStore, routeOf } from './serve.ts';
 
 const FORMATS = Object.keys(MEDIA_TYPES) as Format[];
 
@@ -34,10 +35,6 @@ async function auditNow(run: Run): Promise<Presentable> {
   return auditReadOnly(run, auditorFor(run, await loadMatrix(run, matrixSource(run))), store);
 }
 
-function routeOf({ path }: Request): string {
-  return path.replace(/\/$/, '');
-}
-
 async function resultFor(
   request: Request,
   run: Run,
@@ -53,7 +50,8 @@ async function resultFor(
   if (!isLatest) return { status: 200, result: await auditNow(run) };
   const result = await readLatest(run, requiredStore(run));
   if (!result) throw new Refusal(404, 'No report has been stored yet.');
-  return { status: 200, result: { ...result, home: 'latest' } };
+  const report = await withCurrentAcks(run, requiredStore(run), result.report);
+  return { status: 200, result: { ...result, report, home: 'latest' } };
 }
 
 export async function answerOnDemand(request: Request, run: Run): Promise<Answer> {

@@ -53,7 +53,20 @@ function isFromAnotherSite(request: Request): boolean {
   return !from || (from.host !== request.get('Host') && !['localhost', '127.0.0.1', '[::1]'].includes(from.hostname));
 }
 
-function wantsPage(request: Request): boolean {
+export function routeOf({ path }: Request): string {
+  return path.replace(/\/$/, '');
+}
+
+function isForm(request: Request): boolean {
+  return Boolean(request.is('urlencoded'));
+}
+
+/** Those of the address and, for /ack, those of the page's form. */
+export function parametersOf(request: Request): Record<string, unknown> {
+  return { ...(routeOf(request) === '/ack' && isForm(request) && (request.body as object)), ...request.query };
+}
+
+export function wantsPage(request: Request): boolean {
   const { format } = request.query;
   return format === undefined
     ? request.accepts([MEDIA_TYPES.json, MEDIA_TYPES.html]) === MEDIA_TYPES.html
@@ -65,8 +78,15 @@ function failure(request: Request, error: unknown): Answer {
   const answer = (status: number, message: string, headers?: Record<string, string>): Answer => ({
     status,
     type: isPage ? MEDIA_TYPES.html : MEDIA_TYPES.json,
-    body: isPage ? renderErrorPage(status, message) : `${JSON.stringify({ error: message })}\n`,
-    headers: { Vary: 'Accept', ...headers },
+    body: isPage
+      ? renderErrorPage(status, message, routeOf(request), parametersOf(request))
+      : `${JSON.stringify({ error: message })}\n`,
+    // A screen that shows /latest must come back by itself after a failure.
+    headers: {
+      Vary: 'Accept',
+      ...(isPage && routeOf(request) === '/latest' && status > 400 && { Refresh: '300' }),
+      ...headers,
+    },
   });
   if (error instanceof Refusal) return answer(error.status, error.message, error.headers);
   if (error instanceof BadQuery) return answer(400, error.message);

@@ -1,10 +1,11 @@
 // Answers "what changed?", from a store or from two saved fleets.
-import { DAY, isoTime } from '../base/clock.ts';
+import { DAY, HOUR, isoTime, MINUTE } from '../base/clock.ts';
 import { BadQuery, RunError, UsageError } from '../base/errors.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { clipped, counted, inert, listed } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import { type Day, readDay, recordedDays } from '../history/change-days.ts';
-import { attributeFilter, PlaceFilter } from '../history/change-filter.ts';
+import { PlaceFilter, subjectFilter } from '../history/change-filter.ts';
 import { pastOf, readIndex } from '../history/history-index.ts';
 import { readLatest } from '../history/history.ts';
 import { advance, unknownFleet } from '../history/known-fleet.ts';
@@ -13,7 +14,7 @@ import { replay, snapshotTimes } from '../history/replay.ts';
 import type { Run } from '../io/run.ts';
 import { timesMeant } from '../matrix/dates.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
-import type { Change, ChangeLog, Gap } from '../model/change.ts';
+import type { Change, ChangeLog, Gap, Pause } from '../model/change.ts';
 import { overdueAfter } from '../report/overdue.ts';
 import { directoryOf } from '../report/overview.ts';
 import { type Directory, groupsByCluster, type Narrowing } from '../report/selection.ts';
@@ -25,6 +26,8 @@ export interface ChangeQuery extends Narrowing, Paging {
   since?: string;
   until?: string;
   attribute?: string;
+  /** False leaves out GKE's own upgrades. */
+  upgrades?: boolean;
 }
 
 /** The store has recorded nothing yet. */
@@ -32,12 +35,21 @@ export class NoHistory extends UsageError {}
 
 const NOBODY: Directory = { names: {}, groups: [], clusters: [] };
 
-/** A date alone means its start for `since`, and its end for `until`. */
-function timeOf(name: 'since' | 'until', text: string, now: number): string {
+/** A time stands for all of its last unit, so `until` takes in the changes that are dated with that day or minute. */
+function unitOf(text: string): number {
+  const [, clock] =
+    /\d[T ](\d\d(?::?\d\d)*(?:[.,]\d+)?)(?:Z|[+-][\d:]+)?$/i.exec(/^\d{4}/.test(text) ? text : '') ?? [];
+  return clock === undefined ? DAY : ({ 2: HOUR, 4: MINUTE, 6: 1000 }[clock.replaceAll(':', '').length] ?? 1);
+}
+
+function timeOf(name: 'since' | 'until', given: string, now: number): string {
+  // Pages and messages write " UTC" after a time.
+  const text = given.trim().replace(/\s*UTC$/i, '');
+  if (text.toLowerCase() === 'now') return isoTime(now);
   const [time, other] = timesMeant(text);
-  const quoted = `"${inert(clipped(text, 60))}"`;
+  const quoted = `"${inert(clipped(given, 60))}"`;
   if (other !== undefined) throw new BadQuery(`${name} ${quoted} could mean two dates; write it as YYYY-MM-DD`);
-  if (time !== undefined) return isoTime(name === 'until' && !/:|\dT\d/.test(text) ? time + DAY - 1 : time);
+  if (time !== undefined) return isoTime(name === 'until' ? time + unitOf(text) - 1 : time);
   try {
     return isoTime(Math.max(0, now - durationOf(text)));
   } catch (error) {
@@ -65,9 +77,21 @@ function gapText({ from, to, clusters }: Gap): string {
   return `${what} may be missing, since history/fleet.jsonl was gone or damaged.`;
 }
 
+/** A pause inside the period only dates its changes late, which is worth saying once it lasts a day. */
+function pausesText(pauses: Pause[], since: string, until: string): string | false {
+  const spans = pauses
+    .filter(({ from, to }) => to > since && from < until)
+    .filter(({ from, to }) => from < since || to > until || Date.parse(to) - Date.parse(from) >= DAY)
+    .map(({ from, to }) => `from ${timeText(from)} to ${timeText(to)}`);
+  return (
+    spans.length > 0 &&
+    `No audit ran ${listed(spans.reverse())}. A change in such a time is dated at its end, and one that was undone is not known.`
+  );
+}
+
 export async function changesInStore(run: Run, store: Store, query: ChangeQuery): Promise<ChangeLog> {
   const { since, until } = periodOf(query, run.startedAt);
-  const hasAttribute = attributeFilter(query.attribute);
+  const isAbout = subjectFilter(query);
   const [{ index }, days] = await Promise.all([readIndex(run, store), recordedDays(run, store)]);
   const recordedFrom = index?.begins ?? (days[0] ? `${days[0]}T00:00:00.000Z` : '9999');
   const snapshots = since > recordedFrom ? [] : await snapshotTimes(run, store);
@@ -99,7 +123,7 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
   const places = new PlaceFilter(index?.directory ?? (await latestDirectory(run, store, query)), query);
   const filterFor = (day: Day): ((change: Change) => boolean) => {
     const isInPlace = places.on(day);
-    return (change) => change.at >= since && change.at <= until && isInPlace(change) && hasAttribute(change);
+    return (change) => change.at >= since && change.at <= until && isInPlace(change) && isAbout(change);
   };
   const { changes, next_page } = await pageOf(parts, filterFor, query);
   if (changes.length === 0 && query.page === undefined) places.refuseUnknown();
@@ -113,6 +137,7 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
     unread.length > 0 && `The last audit could not read ${listed(unread, 5)}. Changes there will show once it can.`,
     replayed.unreadable.length > 0 &&
       `${counted(replayed.unreadable.length, 'snapshot')} could not be read: ${listed(replayed.unreadable)}.`,
+    pausesText(index?.pauses ?? [], since, until),
     ...gaps.map(gapText),
     ahead > 0 &&
       `${counted(ahead, 'change is', 'changes are')} dated after the last audit, by a run that did not finish or whose clock was ahead.`,
@@ -146,7 +171,7 @@ export async function changesBetween(
 ): Promise<ChangeLog> {
   if ([query.since, query.until, query.limit, query.page].some((each) => each !== undefined))
     throw new BadQuery('--since, --until, --limit and --page are for the store. Two snapshots have their own times.');
-  const hasAttribute = attributeFilter(query.attribute);
+  const isAbout = subjectFilter(query);
   const [earlier, later] = [await savedFleet(run, loaded, files[0]), await savedFleet(run, loaded, files[1])];
   const [begins = '', ends = ''] = [earlier, later].map(({ report }) => report.observed_at ?? report.audited_at);
   const [before, after] = [earlier.checked.snapshot, later.checked.snapshot];
@@ -157,7 +182,7 @@ export async function changesBetween(
   const places = new PlaceFilter(is, query);
   const changes = all
     .filter(places.on({ changes: all, groups: Object.fromEntries(groupsByCluster(was.groups)) }))
-    .filter(hasAttribute);
+    .filter(isAbout);
   if (changes.length === 0)
     new PlaceFilter(
       { ...is, groups: [...is.groups, ...was.groups], clusters: [...is.clusters, ...was.clusters] },

@@ -6,6 +6,7 @@ import { clipped, inert } from '../base/text.ts';
 import { suggestion } from '../matrix/nearest.ts';
 import { isInGroup } from '../matrix/select.ts';
 import type { Change } from '../model/change.ts';
+import { isGkeUpgrade } from '../report/changes.ts';
 import { type Directory, isClusterNamed, type Narrowing, select } from '../report/selection.ts';
 import type { Day } from './change-days.ts';
 
@@ -24,7 +25,7 @@ function settingsNamed(name: string): Attribute[] {
   return settings;
 }
 
-export function attributeFilter(name: string | undefined): (change: Change) => boolean {
+function attributeFilter(name: string | undefined): (change: Change) => boolean {
   if (name === undefined) return () => true;
   const settings = settingsNamed(name);
   return ({ pool, attribute, keys }) =>
@@ -33,6 +34,11 @@ export function attributeFilter(name: string | undefined): (change: Change) => b
         (level === 'pool') === (pool !== null) &&
         (entry ? entry.of.path === attribute && keys?.includes(entry.key) : path === attribute),
     );
+}
+
+export function subjectFilter(query: { attribute?: string; upgrades?: boolean }): (change: Change) => boolean {
+  const hasAttribute = attributeFilter(query.attribute);
+  return (change) => hasAttribute(change) && (query.upgrades !== false || !isGkeUpgrade(change));
 }
 
 /** A cluster counts for the groups that it is in now, and for those that it was in on the day of the change. */

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import { DAY } from '../base/clock.ts';
 import type { Run } from '../io/run.ts';
 import { parseJson } from '../io/text-file.ts';
-import type { Change, Past, TrendPoint } from '../model/change.ts';
+import type { Change, Past, Pause, TrendPoint } from '../model/change.ts';
+import { overdueAfter } from '../report/overdue.ts';
 import type { Report } from '../report/report.ts';
 import { storedChange, storedGaps } from '../store/stored-shapes.ts';
 import { ABSENT, type Store } from '../store/store.ts';
@@ -14,6 +15,10 @@ export const INDEX = 'history/index.json';
 const TREND_SPAN = 30 * DAY;
 const RECENT_CHANGES = 200;
 const RECENT_RUNS = 9;
+const MOST_PAUSES = 500;
+
+/** A longer time between two runs is a pause, whatever the schedule. */
+const LONGEST_INTERVAL = 1.5 * DAY;
 
 const texts = z.array(z.string());
 const times = z.array(z.iso.datetime());
@@ -24,6 +29,7 @@ const historyIndex = z.object({
   begins: z.iso.datetime(),
   /** The latest runs, oldest first. */
   runs: times.min(1),
+  pauses: z.array(z.object({ from: z.iso.datetime(), to: z.iso.datetime() })).default([]),
   /** The projects that the last run could not list whole. */
   unread: texts,
   directory: z.object({
@@ -60,6 +66,30 @@ function nextTrend(trend: TrendPoint[], { audited_at: at, counts, blind_spots }:
   return points.slice(Math.max(first, 0));
 }
 
+function intervalsOf(runs: string[]): (Pause & { length: number })[] {
+  return runs.slice(1).map((to, at) => {
+    const from = runs[at] ?? to;
+    return { from, to, length: Date.parse(to) - Date.parse(from) };
+  });
+}
+
+/** The median, so that a retry or a run by hand is not taken for the schedule. */
+function usualInterval(runs: string[]): number | undefined {
+  const lengths = intervalsOf(runs).map(({ length }) => length);
+  return lengths.length >= 2 ? lengths.sort((a, b) => a - b)[Math.floor(lengths.length / 2)] : undefined;
+}
+
+/** All the latest runs are looked at each time, since a pause among the first shows only once the schedule is known. */
+function withPausesIn(runs: string[], known: Pause[] = []): Pause[] {
+  const interval = usualInterval(runs);
+  const longest = Math.min(interval === undefined ? Infinity : overdueAfter({ interval }), LONGEST_INTERVAL);
+  const found = intervalsOf(runs).flatMap(({ length, ...pause }) =>
+    length > longest && !known.some(({ to }) => to === pause.to) ? [pause] : [],
+  );
+  // A run with its clock ahead leaves a pause that never was.
+  return [...known, ...found].filter(({ to }) => to <= (runs.at(-1) ?? '')).slice(-MOST_PAUSES);
+}
+
 export function nextIndex(
   earlier: HistoryIndex | undefined,
   report: Report,
@@ -67,10 +97,12 @@ export function nextIndex(
   now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps' | 'revision'>,
 ): HistoryIndex {
   const changes = [...(earlier?.changes ?? []), ...added];
+  // A run with its clock ahead leaves times that are still to come.
+  const runs = [...(earlier?.runs ?? []).filter((time) => time <= report.audited_at), report.audited_at];
   return {
     ...now,
-    // A run with its clock ahead leaves times that are still to come.
-    runs: [...(earlier?.runs ?? []).filter((time) => time <= report.audited_at), report.audited_at].slice(-RECENT_RUNS),
+    runs: runs.slice(-RECENT_RUNS),
+    pauses: withPausesIn(runs, earlier?.pauses),
     trend: nextTrend(
       (earlier?.trend ?? []).filter(({ at }) => at <= report.audited_at),
       report,
@@ -80,9 +112,6 @@ export function nextIndex(
   };
 }
 
-export function pastOf({ begins, runs, trend, changes, more_changes }: HistoryIndex): Past {
-  const gaps = runs.slice(1).map((time, at) => Date.parse(time) - Date.parse(runs[at] ?? time));
-  // The median, so that a retry or a run by hand is not taken for the schedule.
-  const interval = gaps.length >= 2 ? gaps.sort((a, b) => a - b)[Math.floor(gaps.length / 2)] : undefined;
-  return { begins, trend, changes, moreChanges: more_changes, interval };
+export function pastOf({ begins, runs, pauses, trend, changes, more_changes }: HistoryIndex): Past {
+  return { begins, trend, pauses, changes, moreChanges: more_changes, interval: usualInterval(runs) };
 }

@@ -25,6 +25,7 @@ const report = z.object({
 const section = z.object({
   label: text.nullable(),
   attributes: texts,
+  remarks: texts.optional(),
   columns: z.array(z.object({ cluster: text, pool: text.nullable(), values: texts })),
   tallies: z.array(z.object({ values: z.array(z.tuple([text, count])), others: count })).optional(),
 });
@@ -43,6 +44,7 @@ const overview = z.object({
       down: texts,
       version: note,
       channel: note,
+      uncompared: note,
       pools: z.array(pool),
     }),
   ),
@@ -51,6 +53,7 @@ const overview = z.object({
 const past = z.object({
   begins: time,
   trend: z.array(counts.extend({ at: time, blind_spots: count })),
+  pauses: z.array(z.object({ from: time, to: time })).optional(),
   changes: z.array(storedChange),
   interval: count.optional(),
 });

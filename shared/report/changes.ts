@@ -2,19 +2,35 @@
 import { shortName } from '../attributes/catalogue.ts';
 import { valueText } from '../attributes/value-text.ts';
 import { groupedBy } from '../base/grouped.ts';
+import { isRecord } from '../base/json.ts';
 import { counted, inert } from '../base/text.ts';
 import { timeText } from '../base/time-text.ts';
 import type { Change, ChangeLog } from '../model/change.ts';
+import type { Shown } from '../model/finding.ts';
 import { placeText } from './finding-text.ts';
+import { authorText } from './items.ts';
 import { csvTable } from './table.ts';
 
-export function authorText({ changed_by: author }: Change): string | undefined {
-  if (!author) return undefined;
-  return `${author.certain ? 'by' : 'probably by'} ${author.principal} at ${timeText(author.at)}, through ${author.method}`;
+/** A new version that nobody is known to have asked for. */
+export function isGkeUpgrade({ attribute, changed_by: author }: Change): boolean {
+  const isAskedFor = author?.certain && !author.principal.endsWith('@container-engine-robot.iam.gserviceaccount.com');
+  return (attribute === 'version' || attribute === 'master_version') && !isAskedFor;
 }
 
+/** The changes by their author. Beside a named one, an unknown author is called so. */
+export function byAuthor(changes: Change[]): { author?: string; changes: Change[] }[] {
+  const unknown = changes.some(({ changed_by }) => changed_by) ? 'author not known' : undefined;
+  const same = groupedBy(changes, ({ changed_by }) => (changed_by ? authorText(changed_by) : unknown));
+  return [...same].map(([author, changes]) => ({ author, changes }));
+}
+
+/** Of a map, only the keys that changed. A side that lacks one names it, since the map may have others. */
 export function beforeAndAfter({ before, after, keys }: Change): [string, string] {
-  return [valueText(before, keys), valueText(after, keys)];
+  const sideText = (value: Shown): string =>
+    keys
+      ?.map((key) => (isRecord(value) && Object.hasOwn(value, key) ? valueText(value, [key]) : `${key} unset`))
+      .join(', ') || valueText(value, keys);
+  return [sideText(before), sideText(after)];
 }
 
 function changeText(change: Change): string {
@@ -22,20 +38,23 @@ function changeText(change: Change): string {
   return `${shortName(change.attribute)}: ${beforeAndAfter(change).join(' → ')}`;
 }
 
-function placeLines(changes: Change[]): string[] {
-  return changes.flatMap((change, at) => {
-    const [author, next] = [authorText(change), changes[at + 1]];
-    // Where several changes in a row have one author, it is named once, after the last.
-    const isLast = author !== undefined && author !== (next && authorText(next));
-    return [`    ${changeText(change)}`, ...(isLast ? [`      ${author}`] : [])];
-  });
+function placeLines(all: Change[]): string[] {
+  return byAuthor(all).flatMap(({ author, changes }) => [
+    ...changes.map((change) => `    ${changeText(change)}`),
+    ...(author ? [`      ${author}`] : []),
+  ]);
+}
+
+export function totalText({ changes, caveats }: ChangeLog): string {
+  if (changes.length > 0) return counted(changes.length, 'change');
+  return caveats.length > 0 ? 'Nothing is recorded, but the record is not complete' : 'No changes';
 }
 
 export function coverageOfLog({ begins, ends }: ChangeLog): string {
   return `The history runs from ${timeText(begins)} to ${timeText(ends)}.`;
 }
 
-function changesText(log: ChangeLog): string {
+function changesText(log: ChangeLog, caveats: string[]): string {
   const lines = [...groupedBy(log.changes, ({ at }) => at)].flatMap(([at, ofRun]) => [
     timeText(at),
     ...[...groupedBy(ofRun, (change) => placeText({ ...change, group: null }))].flatMap(([place, here]) => [
@@ -44,11 +63,11 @@ function changesText(log: ChangeLog): string {
     ]),
     '',
   ]);
-  const total = log.changes.length > 0 ? counted(log.changes.length, 'change') : 'No changes';
-  return `${[...lines, `${total}${log.next_page ? `, and more on the page ${log.next_page}` : ''}. ${coverageOfLog(log)}`].map(inert).join('\n')}\n`;
+  const total = `${totalText(log)}${log.next_page ? `, and more on the page ${log.next_page}` : ''}. ${coverageOfLog(log)}`;
+  return `${[...lines, total, ...caveats].map(inert).join('\n')}\n`;
 }
 
-function changesCsv({ changes }: ChangeLog): string {
+function changesCsv({ changes }: ChangeLog, caveats: string[]): string {
   const rows = changes.map((change) => [
     change.at,
     change.event,
@@ -56,12 +75,17 @@ function changesCsv({ changes }: ChangeLog): string {
     change.pool ?? '',
     change.attribute ?? '',
     ...(change.attribute === null ? ['', ''] : beforeAndAfter(change)),
-    authorText(change) ?? '',
+    change.changed_by ? authorText(change.changed_by) : '',
   ]);
-  return csvTable([['at', 'event', 'cluster', 'pool', 'attribute', 'before', 'after', 'changed_by'], ...rows]);
+  return csvTable([
+    ['at', 'event', 'cluster', 'pool', 'attribute', 'before', 'after', 'changed_by'],
+    ...caveats.map((caveat) => ['', 'caveat', '', '', '', '', caveat, '']),
+    ...rows,
+  ]);
 }
 
-export function renderChanges(log: ChangeLog, format: 'text' | 'json' | 'csv'): string {
+/** `caveats` go into the text or the CSV, for a caller that has no standard error to say them on. */
+export function renderChanges(log: ChangeLog, format: 'text' | 'json' | 'csv', caveats: string[] = []): string {
   if (format === 'json') return `${JSON.stringify(log, null, 2)}\n`;
-  return format === 'csv' ? changesCsv(log) : changesText(log);
+  return format === 'csv' ? changesCsv(log, caveats) : changesText(log, caveats);
 }

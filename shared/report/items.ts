@@ -1,7 +1,8 @@
 import { groupedBy } from '../base/grouped.ts';
+import { capitalised, listed } from '../base/text.ts';
 import { timeText } from '../base/time-text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
-import type { Finding, WaivedFinding } from '../model/finding.ts';
+import type { ChangedBy, Finding, WaivedFinding } from '../model/finding.ts';
 import { SEVERITIES, type Severity } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import { heading } from './finding-text.ts';
@@ -80,10 +81,13 @@ export function acknowledgedText({ acknowledged: ack }: Finding): string | undef
 }
 
 /** Missing credentials hide two hundred projects for one reason, which is said once. */
-export function blindSpotsByCause(spots: BlindSpot[]): { sources: string[]; reason: string; advice: string }[] {
+export function blindSpotsByCause(
+  spots: BlindSpot[],
+): { sources: string[]; projects: string[]; reason: string; advice: string }[] {
   return [...groupedBy(spots, ({ reason, advice }) => reason + advice).values()].map((same) => ({
     ...(same[0] as BlindSpot),
     sources: same.map(({ source }) => source),
+    projects: [...new Set(same.flatMap(({ scope }) => scope.projects ?? []))],
   }));
 }
 
@@ -91,9 +95,13 @@ export function waiverText({ waiver: { reason, owner, until } }: WaivedFinding):
   return `${reason} (${[owner, until ? `until ${until}` : 'no end date'].filter(Boolean).join(', ')})`;
 }
 
-export function changedByText({ changed_by: change }: Finding): string | undefined {
-  if (!change) return undefined;
-  return `${change.certain ? 'Changed' : 'Probably changed'} by ${change.principal} at ${timeText(change.at)}, through ${change.method}`;
+export function authorText({ certain, principal, at, method, others }: ChangedBy, verb = ''): string {
+  const also = others ? `; ${listed(others)} set it too, and may have made a part of the change` : '';
+  return `${certain ? '' : 'probably '}${verb}by ${principal} at ${timeText(at)}, through ${method}${also}`;
+}
+
+export function changedByText({ changed_by: author }: Finding): string | undefined {
+  return author && capitalised(authorText(author, 'changed '));
 }
 
 export function terraformText({ terraform }: Finding): string | undefined {

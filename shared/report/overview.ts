@@ -13,6 +13,8 @@ import type { Finding } from '../model/finding.ts';
 import { type Cluster, type Compute, type Place, type Pool, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import type { Membership } from '../parity/members.ts';
 import type { Row } from '../parity/peers.ts';
+import type { AuditedGroup } from '../parity/rows.ts';
+import { pathsInRollouts, remarkOn, type Uncompared, uncomparedIn } from './outcomes.ts';
 import type { Report } from './report.ts';
 import type { Directory } from './selection.ts';
 
@@ -24,7 +26,7 @@ export interface PlaceValues {
 }
 
 /** The commonest values of one attribute, each with how many have it. */
-interface Tally {
+export interface Tally {
   values: [value: string, count: number][];
   others: number;
 }
@@ -35,6 +37,8 @@ export interface Section {
   /** Where the role has several rows, this one's name. */
   row?: string;
   attributes: string[];
+  /** One for each attribute. Where its values differ, what the table made of that besides findings. */
+  remarks?: string[];
   /** With `tallies`, only the places that have a finding, and without their values. */
   columns: PlaceValues[];
   /** In a large group, one for each attribute. */
@@ -71,6 +75,7 @@ export interface ZoneMap {
   down: string[];
   version?: string;
   channel?: string;
+  uncompared?: Uncompared;
   pools: PoolSummary[];
 }
 
@@ -109,23 +114,24 @@ export function talliesOf({ attributes, columns }: Section): Tally[] {
   });
 }
 
-/** By cluster id, or under `group NAME` for those that are about a whole group. */
-type Divergences = Map<string, Finding[]>;
-
-function sectionOf(membership: Membership, { label, name, peers }: Row, divergences: Divergences): Section {
+/** `found` has divergences and rollouts by cluster id, or under `group NAME` if they are about a whole group. */
+function sectionOf({ table }: Checked, group: AuditedGroup, row: Row, found: Map<string, Finding[]>): Section {
+  const { label, name, peers } = row;
   const level = label === undefined ? 'cluster' : 'pool';
   const findingsAt = (cluster: string, pool: string | null): Finding[] =>
-    divergences.get(cluster)?.filter((finding) => finding.pool === pool) ?? [];
+    found.get(cluster)?.filter((finding) => finding.pool === pool) ?? [];
+  const ofGroup = [...new Set([group.name, group.declaredAs])].flatMap((each) => found.get(`group ${each}`) ?? []);
   const findings = [
     ...peers.flatMap(({ place }) => findingsAt(place.cluster.id, place.pool?.name ?? null)),
-    ...(divergences.get(`group ${membership.name}`) ?? []).filter(({ row }) => row === name),
+    ...ofGroup.filter((finding) => finding.row === name),
   ];
-  const rules = label === undefined ? membership.group : membership.group.pools?.[label];
+  const rules = label === undefined ? group.group : group.group.pools?.[label];
   const attributes = new Set([
     ...ALWAYS_SHOWN[level],
     ...(rules?.expect ?? []).map(({ attribute }) => attribute.path),
     ...(rules?.same === 'all' ? [] : (rules?.same ?? [])).map(({ path }) => path),
     ...findings.flatMap(({ attribute }) => attribute ?? []),
+    ...(ofGroup.some(({ kind }) => kind === 'rollout') ? pathsInRollouts(table, group, row) : []),
   ]);
   const known = [...attributes].flatMap((path) => findAttribute(level, path) ?? []);
   const columns = peers.map(({ place }) => ({
@@ -133,19 +139,20 @@ function sectionOf(membership: Membership, { label, name, peers }: Row, divergen
     pool: place.pool?.name ?? null,
     values: known.map((attribute) => clipped(cellText(place, attribute), 200)),
   }));
+  const differs = (at: number): boolean => columns.some(({ values }) => values[at] !== columns[0]?.values[at]);
   const section = {
     label: label ?? null,
     row: name === label ? undefined : name,
     attributes: known.map(({ path }) => path),
+    remarks: known.map((attribute, at) => (differs(at) ? remarkOn(table.columns(group, row, attribute)) : '')),
     columns,
   };
-  if (membership.members.length <= MOST_COLUMNS) return section;
+  if (group.members.length <= MOST_COLUMNS) return section;
   const odd = columns.filter(({ cluster, pool }) => findingsAt(cluster, pool).length > 0);
   return { ...section, columns: odd.map((column) => ({ ...column, values: [] })), tallies: talliesOf(section) };
 }
 
-function groupOverview(membership: Membership, rows: Row[], divergences: Divergences): GroupOverview {
-  const sections = rows.filter(({ peers }) => peers.length > 0).map((row) => sectionOf(membership, row, divergences));
+function groupOverview(membership: Membership, sections: Section[]): GroupOverview {
   const clusters = new Set([
     ...membership.members.map(({ place }) => place.cluster.id),
     ...membership.absent,
@@ -175,7 +182,7 @@ function poolSummary(place: Place & { pool: Pool }): PoolSummary {
   };
 }
 
-function zoneMap(cluster: Cluster, compute: Compute, offered?: string[]): ZoneMap {
+function zoneMap(cluster: Cluster, compute: Compute, offered?: string[], uncompared?: Uncompared): ZoneMap {
   const zones = [...new Set([...(offered ?? []), ...zonesInUse(cluster)])].sort();
   return {
     cluster: cluster.id,
@@ -185,22 +192,29 @@ function zoneMap(cluster: Cluster, compute: Compute, offered?: string[]): ZoneMa
     down: zones.filter((zone) => compute.zones[zone]?.up === false),
     version: rawText(cluster.values.master_version),
     channel: rawText(cluster.values['release_channel.channel']),
+    uncompared,
     pools: cluster.pools.filter(({ gkeOwned }) => !gkeOwned).map((pool) => poolSummary({ cluster, pool, compute })),
   };
 }
 
 export function overviewOf(checked: Checked, names: Record<string, string> = {}): Overview {
   const { clusters, compute } = checked.snapshot;
-  const found = [...checked.findings, ...checked.waived].filter(({ kind }) => kind === 'divergence');
-  const divergences = groupedBy(found, ({ cluster, group }) => cluster ?? `group ${group}`);
+  const found = [...checked.findings, ...checked.waived].filter(({ kind }) => ['divergence', 'rollout'].includes(kind));
+  const byPlace = groupedBy(found, ({ cluster, group }) => cluster ?? `group ${group}`);
   const diverged = new Set(found.map(({ group }) => group));
-  const isInFull = (name: string): boolean => checked.groups.length <= MOST_GROUPS_IN_FULL || diverged.has(name);
+  const sectionsOf = (group: AuditedGroup): Section[] =>
+    checked.groups.length <= MOST_GROUPS_IN_FULL || diverged.has(group.name)
+      ? group.rows.filter(({ peers }) => peers.length > 0).map((row) => sectionOf(checked, group, row, byPlace))
+      : [];
+  const uncompared = uncomparedIn(checked);
   const locations = new Set(clusters.map(({ location }) => location));
   const offered = new Map([...locations].map((location) => [location, regionZones(location, compute)]));
   return {
     names: Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name])),
-    groups: checked.groups.map((group) => groupOverview(group, isInFull(group.name) ? group.rows : [], divergences)),
-    zoneMaps: clusters.map((cluster) => zoneMap(cluster, compute, offered.get(cluster.location))),
+    groups: checked.groups.map((group) => groupOverview(group, sectionsOf(group))),
+    zoneMaps: clusters.map((cluster) =>
+      zoneMap(cluster, compute, offered.get(cluster.location), uncompared.get(cluster.id)),
+    ),
   };
 }
 

@@ -11,6 +11,12 @@ export interface Presentable {
   past?: Past;
   /** Where the page will be read: at the function's `/` or `/latest`, as the store's newest page, or as a dated copy. */
   home?: 'live' | 'latest' | 'stored' | 'dated';
+  /** For a page in the store. `latestPage` is the newest page's lasting address, if the store is a bucket. */
+  store?: { location: string; latestPage?: string };
   /** When the page is served, so that it can say how old it is. */
   now?: number;
+}
+
+export function isServed({ home }: Presentable): boolean {
+  return home === 'live' || home === 'latest';
 }

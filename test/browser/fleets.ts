@@ -5,7 +5,7 @@ import { MACHINE_TYPES, ZONES } from '../support/compute.ts';
 import { stateOf } from '../support/states.ts';
 
 export const HOUR = 3_600_000;
-const ago = (hours) => new Date(NOW - hours * HOUR).toISOString();
+export const ago = (hours) => new Date(NOW - hours * HOUR).toISOString();
 const regions = Object.keys(REGIONS);
 
 export const [EAST, WEST, BUILD, TRUSTED] = [
@@ -15,7 +15,7 @@ export const [EAST, WEST, BUILD, TRUSTED] = [
   'acme-ci/us-central1/trusted',
 ];
 
-const change = (hours, id, pool, attribute, before, after, principal) => ({
+export const change = (hours, id, pool, attribute, before, after, principal) => ({
   at: ago(hours),
   event: 'changed',
   cluster: id,

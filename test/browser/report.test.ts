@@ -1,71 +1,21 @@
-// The pages in headless Chromium. With SCREENSHOTS set to a folder, it saves what it sees there.
-// docs/report.png is small-light-top.png.
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+// The report's page as a whole. docs/report.png is small-light-top.png.
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { readLatest } from '../../shared/history/history.ts';
 import { narrowed } from '../../shared/report/narrow.ts';
 import { render } from '../../shared/report/render.ts';
-import { readLatest } from '../../shared/history/history.ts';
 import { openStore } from '../../shared/store/store.ts';
-import { NOW, runAt, useStandIn } from '../support/audits.ts';
-import { ROOT, startFunction } from '../support/processes.ts';
-import { Timeline } from '../support/timeline.ts';
+import { runAt } from '../support/audits.ts';
+import { ROOT } from '../support/processes.ts';
+import { ADDRESS, open, shows, useBrowser } from './browser.ts';
 import { blindFleet, HOUR, largeFleet, smallFleet, TRUSTED, WEST } from './fleets.ts';
 
-const onPath = process.env.PATH.split(delimiter).flatMap((folder) =>
-  ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)),
-);
-const QUIET = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--no-first-run',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
-/** The test answers this address itself, so nothing listens there. */
-const ADDRESS = 'http://127.0.0.1/report.html';
-
-const standIn = useStandIn();
-let browser;
+useBrowser();
 let small;
 let large;
 beforeAll(async () => {
-  browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? onPath.find(existsSync), args: QUIET });
   [small, large] = [await smallFleet(), await largeFleet(20)];
 });
-afterAll(() => browser.close());
-
-async function newPage({ width = 1280, now = NOW + HOUR / 10, ...options } = {}) {
-  const page = await browser.newPage({ viewport: { width, height: 940 }, ...options });
-  page.setDefaultTimeout(30_000);
-  await page.clock.install({ time: now });
-  const problems = [];
-  page.on('pageerror', (error) => problems.push(error.message));
-  return {
-    page,
-    problems,
-    seen: (selector) => page.locator(`${selector}:visible`).allInnerTexts(),
-    snap: (name, fullPage = true) =>
-      process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage }),
-  };
-}
-
-/** Opens a report as a file is opened. Any other request is refused, and counts as a problem. */
-async function open(result, fragment = '', options = {}) {
-  const opened = await newPage(options);
-  await opened.page.route('**', (route) => {
-    if (route.request().url() === ADDRESS)
-      return route.fulfill({ contentType: 'text/html', body: render(result, 'html') });
-    opened.problems.push(route.request().url());
-    return route.abort();
-  });
-  await opened.page.goto(ADDRESS + fragment);
-  return opened;
-}
-
-const shows = (read) => expect.poll(read, { timeout: 20_000 });
 
 /** The lowest WCAG contrast of any text against what is behind it. */
 function lowestContrast() {
@@ -96,15 +46,15 @@ function outOfSight() {
 
 describe('a report', () => {
   test.each(['light', 'dark'])('in %s it is legible, and loads nothing', async (colorScheme) => {
-    const { page, problems, snap } = await open(small, '', { colorScheme });
+    const { page, snap } = await open(small, '', { colorScheme });
     await snap(`small-${colorScheme}`);
     await snap(`small-${colorScheme}-top`, false);
     expect(await page.evaluate(lowestContrast)).toBeGreaterThanOrEqual(4.5);
-    expect(problems).toEqual([]);
+    await (await open(large, '', { colorScheme })).snap(`large-${colorScheme}`);
   });
 
   test('its policy stops any script, style or request that is not its own', async () => {
-    const { page } = await open(small);
+    const { page, problems } = await open(small);
     await page.evaluate(() => {
       window.stopped = [];
       addEventListener('securitypolicyviolation', ({ effectiveDirective }) => stopped.push(effectiveDirective));
@@ -120,6 +70,7 @@ describe('a report', () => {
       undefined,
       true,
     ]);
+    expect(problems.splice(0)).toEqual(Array(3).fill(expect.stringContaining('Content Security Policy')));
   });
 
   test('the overview has the groups, a rollout, headroom, what waits, the changes and the chart', async () => {
@@ -170,8 +121,7 @@ describe('a report', () => {
   });
 
   test('two hundred clusters have an index and a search, and a filter can be shared', async () => {
-    const { page, seen, snap } = await open(large);
-    await snap('large');
+    const { page, seen } = await open(large);
     expect((await seen('#clusters tbody th')).slice(0, 2)).toEqual(['edge-150', 'edge-199']);
     await page.getByText('Show 185 more').click();
     expect(await seen('#clusters tbody th')).toHaveLength(200);
@@ -217,24 +167,8 @@ describe('a report', () => {
     await snap('blind');
     await page.goto(`${ADDRESS}#group=web`);
     await shows(() => seen('.grid .title td')).toEqual(['', 'not read', 'main', 'not read']);
-    expect([await seen('#pools .legend'), await seen('#pools article')]).toEqual([
-      [expect.stringContaining('the pool uses this zone')],
-      [expect.stringContaining('Only the zones in use are shown')],
-    ]);
+    expect(await seen('#pools article')).toEqual([expect.stringContaining('Only the zones in use are shown')]);
     await snap('blind-group');
-  });
-
-  test('"Differences only" keeps groups that were not read, and drops zone maps without a difference', async () => {
-    const blind = await open(await blindFleet(), '#differences=1');
-    expect([await blind.seen('#groups li a'), await blind.seen('#blind-spots li')]).toEqual([
-      ['web', 'remote'],
-      [expect.stringContaining('unread')],
-    ]);
-    const { page, seen } = await open(small, '#group=shop');
-    expect(await seen('#pools h3')).toHaveLength(2);
-    await page.getByLabel('Differences only').check();
-    expect(await seen('#pools h3')).toEqual([expect.stringContaining('shop-west')]);
-    expect(await seen('.grid th[scope=row]')).toEqual(['zone_count', 'min_nodes_total', 'max_nodes_total']);
   });
 
   test.each([1280, 800, 375])(
@@ -246,13 +180,14 @@ describe('a report', () => {
         ['small', small, 'ci'],
         ['long', await blindFleet(name), name],
       ]) {
-        const { page, problems, seen, snap } = await open(result, '', { width });
+        const { page, seen, snap } = await open(result, '', { width });
+        await snap(`${label}-${width}`);
         expect(await page.evaluate(outOfSight)).toEqual([]);
         await page.locator('#groups').getByText(group, { exact: true }).click();
         await shows(() => seen('#scope h2')).toEqual([`Group ${group}`]);
         await snap(`${label}-group-${width}`);
         expect((await seen('.odd')).length).toBeGreaterThan(0);
-        expect([await page.evaluate(outOfSight), await page.locator('img').count(), problems]).toEqual([[], 0, []]);
+        expect([await page.evaluate(outOfSight), await page.locator('img').count()]).toEqual([[], 0]);
       }
     },
   );
@@ -278,43 +213,13 @@ describe('a report', () => {
   });
 
   test("the first release's latest.json has its grid and its zones", async () => {
-    const { problems, seen } = await open(
+    const { seen } = await open(
       await readLatest(runAt(), openStore(join(ROOT, 'test/fixtures/store-v1'))),
       '#group=web',
     );
-    expect([await seen('.odd'), await seen('#pools article .zone'), problems]).toEqual([
+    expect([await seen('.odd'), await seen('#pools article .zone')]).toEqual([
       [expect.stringContaining('critical')],
-      ['a', 'b', 'c', 'f'],
-      [],
+      ['us-central1-a', 'us-central1-b', 'us-central1-c', 'not in us-central1-f'],
     ]);
   });
-});
-
-test('the function serves its reports, its changes and its errors as pages that lead to each other', async () => {
-  const timeline = new Timeline(standIn);
-  timeline.clock.time = Date.now() - 5 * 24 * HOUR;
-  for (const web of [{}, { spot: true }, { spot: true, diskSizeGb: 50 }]) {
-    timeline.byHand(web);
-    await timeline.run();
-  }
-  const served = await startFunction('onDemandAudit', timeline.env);
-  try {
-    const { page, problems, seen, snap } = await newPage({ now: Date.now() });
-    expect((await page.goto(`${served.url}/latest?group=wbe`)).status()).toBe(400);
-    expect(await seen('[role=alert]')).toEqual([expect.stringContaining('did you mean "web"')]);
-    await snap('error', false);
-    await page.goto(`${served.url}/latest?group=db`);
-    expect(await seen('#stale')).toEqual([expect.stringMatching(/5 days ago.*seem to have stopped/)]);
-    await page.getByText('Show the whole fleet').click();
-    await shows(() => seen('#groups li a')).toEqual(['web', 'db']);
-    await page.getByRole('link', { name: 'Changes' }).click();
-    await shows(() => seen('.timeline b')).toEqual(['disk_size_gb', 'spot']);
-    await snap('changes', false);
-    await page.getByLabel('attribute').fill('spot');
-    await page.keyboard.press('Enter');
-    await shows(() => seen('.timeline b')).toEqual(['spot']);
-    expect([page.url(), problems]).toEqual([expect.stringContaining('attribute=spot'), []]);
-  } finally {
-    served.stop();
-  }
 });

@@ -15,12 +15,13 @@ function staleAfter({ past, home }: Presentable): number {
   return home === 'latest' || home === 'stored' ? overdueAfter(past) : DAY;
 }
 
-function staleAdvice({ past, home }: Presentable): Markup {
-  if (home === 'dated')
-    return html`The fleet may have changed since. <a href="../latest.html">Open the newest report.</a>`;
-  if (home !== 'latest' && home !== 'stored') return html`The fleet may have changed since.`;
+function staleAdvice({ past, home, store }: Presentable): Markup {
+  // A page from a bucket ends on an address that opens only itself, and only for a while.
+  const newest = html`<a href="${store?.latestPage ?? (home === 'dated' ? '../latest.html' : 'latest.html')}">Open the newest report.</a>`;
+  if (home !== 'latest' && home !== 'stored')
+    return html`The fleet may have changed since. ${home === 'dated' && newest}`;
   const schedule = past?.interval === undefined ? '' : ` They ran every ${lengthText(past.interval)}.`;
-  return html`Audits seem to have stopped${home === 'stored' && ', unless opening this page again brings a newer one'}.${schedule} Check the scheduled function's log.`;
+  return html`${home === 'stored' ? html`${newest} If that is this one, audits` : 'Audits'} seem to have stopped.${schedule} Check the scheduled function's log.`;
 }
 
 /** The age in words, and the warning that shows once the report is too old to trust. */

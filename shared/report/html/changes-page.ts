@@ -1,14 +1,13 @@
 // The on-demand function's page of changes. Its form puts the question in the address, so that it can be shared.
-import { counted } from '../../base/text.ts';
 import type { ChangeLog } from '../../model/change.ts';
-import { coverageOfLog } from '../changes.ts';
+import { coverageOfLog, totalText } from '../changes.ts';
 import { documentOf, routeLinks } from './document.ts';
-import { html } from './markup.ts';
+import { html, type Markup } from './markup.ts';
 import { timelineOf } from './timeline.ts';
 
-const FIELDS = { since: '7d, or 2027-01-04', until: 'now', group: 'any', cluster: 'any', attribute: 'any' };
+const FIELDS = { since: 'any', until: 'now', group: 'any', cluster: 'any', attribute: 'any' };
 
-type ChangesForm = Partial<Record<keyof typeof FIELDS, string>>;
+type ChangesForm = Partial<Record<keyof typeof FIELDS | 'upgrades', string>>;
 
 export function changesAddress(
   query: Partial<Record<keyof ChangesForm | 'format' | 'limit' | 'page', string>>,
@@ -16,11 +15,19 @@ export function changesAddress(
   return `/changes?${new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString()}`;
 }
 
-export function renderChangesPage(log: ChangeLog, query: ChangesForm): string {
-  const { changes, caveats, next_page: page } = log;
-  const inputs = (Object.keys(FIELDS) as (keyof ChangesForm)[]).map(
+export function changesForm(query: ChangesForm): Markup {
+  const inputs = (Object.keys(FIELDS) as (keyof typeof FIELDS)[]).map(
     (name) => html`<label>${name}<input name="${name}" value="${query[name]}" placeholder="${FIELDS[name]}"></label>`,
   );
+  return html`
+    <form class="card question" action="/changes">
+      ${inputs}<button>Show changes</button>
+      <p><label><input type="checkbox" name="upgrades" value="false"${query.upgrades === 'false' && html` checked`}> Leave out GKE's upgrades</label> <small>Write a time as 7d, 2027-01-04 or 2027-01-04 09:15 UTC.</small></p>
+    </form>`;
+}
+
+export function renderChangesPage(log: ChangeLog, query: ChangesForm): string {
+  const { changes, caveats, next_page: page } = log;
   const isNarrowed = Object.values(query).some(Boolean);
   const timeline = timelineOf(
     changes,
@@ -29,9 +36,9 @@ export function renderChangesPage(log: ChangeLog, query: ChangesForm): string {
   const body = html`
     <header><h1><a href="/latest">GKE parity</a></h1>${routeLinks('/changes')}</header>
     <main>
-      <form class="card question" action="/changes">${inputs}<button>Show changes</button></form>
+      ${changesForm(query)}
       ${caveats.map((caveat) => html`<p class="notice">${caveat}</p>`)}
-      <h2>${changes.length > 0 ? counted(changes.length, 'change') : 'No changes'} <small>${page && 'There are earlier ones too. '}${coverageOfLog(log)}</small></h2>
+      <h2>${totalText(log)} <small>${page && 'There are earlier ones too. '}${coverageOfLog(log)}</small></h2>
       <p class="links">
         ${isNarrowed && html`<a href="/changes">All changes</a>`}
         ${page && html`<a href="${changesAddress({ ...query, page })}">Earlier changes</a>`}

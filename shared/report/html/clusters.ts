@@ -10,18 +10,13 @@ import { badge, section, stateAttributes, stateBadges, viewLink } from './parts.
 /** In a larger fleet, only this many clusters have their pools on the page, worst first. */
 const MOST_WITH_POOLS = 1000;
 
-const LEGEND = html`
-  <p class="legend">
-    <span><b class="zone">a</b> the pool uses this zone</span>
-    <span><s class="zone">b</s> it does not</span>
-    <span><b class="zone down">▲ c</b> the zone is down</span>
-  </p>`;
+const POOL_HEADS = ['Zones', 'Machine', 'Nodes', 'Disk', 'Version'];
 
 /** It never says "clean", since a cluster may be one that no rule or state covers. */
-function clusterRow({ id, index, name, presence, map, state }: ClusterView): Markup {
+function clusterRow({ id, index, name, presence, map, state, isUnusual }: ClusterView): Markup {
   const machines = [...new Set(map?.pools.flatMap(({ machine }) => machine ?? []))];
   return html`
-    <tr data-row data-cluster="${id}" data-index="${index}"${stateAttributes(state)}>
+    <tr data-row data-cluster="${id}" data-index="${index}"${stateAttributes(state, isUnusual)}>
       <th scope="row">${viewLink('cluster', id, name)}</th>
       <td>${presence === 'not found' && badge('critical', presence)}${stateBadges(state, isSame(state) && 'no findings', presence === 'not read')}</td>
       <td>${viewLink('project', projectOf(id))}</td><td>${id.split('/')[1]}</td><td>${map?.version}</td>
@@ -44,28 +39,28 @@ function isAboutZones({ kind, attribute }: Finding): boolean {
   );
 }
 
-function zoneChips({ region, zones, down }: ZoneMap, pool: PoolSummary): Markup[] {
-  return zones.map((zone) => {
-    const [letter, isDown] = [zone.replace(`${region}-`, ''), down.includes(zone)];
-    const text = isDown ? `▲ ${letter}` : letter;
-    return pool.zones.includes(zone)
-      ? html`<b class="zone${isDown && ' down'}">${text}</b>`
-      : html`<s class="zone">${text}</s>`;
-  });
+function zonesCell({ zones, down }: ZoneMap, pool: PoolSummary): Markup {
+  const used = zones
+    .filter((zone) => pool.zones.includes(zone))
+    .map((zone) =>
+      down.includes(zone) ? html`<b class="zone down">▲ ${zone} is down</b> ` : html`<b class="zone">${zone}</b> `,
+    );
+  const unused = zones.filter((zone) => !pool.zones.includes(zone));
+  return html`${used}${unused.length > 0 && html`<span class="zone">not in ${unused.join(', ')}</span>`}`;
 }
 
-function poolsCard({ id, name, findings }: ClusterView, map: ZoneMap): Markup {
+function poolsCard({ id, name, findings, state, isUnusual }: ClusterView, map: ZoneMap): Markup {
   const odd = findings.filter(isAboutZones);
-  const rows = map.pools.map(
-    (pool) =>
-      html`<tr><th scope="row">${pool.name}</th><td>${zoneChips(map, pool)}</td><td>${pool.machine}${pool.spot && ', spot'}</td><td>${pool.nodes}</td><td>${pool.disk}</td><td>${pool.version}</td></tr>`,
-  );
-  const heads = ['Pool', 'Zones', 'Machine', 'Nodes', 'Disk', 'Version'].map((head) => html`<th>${head}</th>`);
+  const rows = map.pools.map((pool) => {
+    const cells = [zonesCell(map, pool), [pool.machine, pool.spot && ', spot'], pool.nodes, pool.disk, pool.version];
+    return html`<tr><th scope="row">${pool.name}</th>${cells.map((cell, at) => html`<td data-label="${POOL_HEADS[at]}"><div>${cell}</div></td>`)}</tr>`;
+  });
+  const heads = ['Pool', ...POOL_HEADS].map((head) => html`<th scope="col">${head}</th>`);
   // A report of the first release does not say whether the region's zones were read. An unused one shows that they were.
   const isWholeRegion =
     map.wholeRegion ?? map.zones.some((zone) => map.pools.every(({ zones }) => !zones.includes(zone)));
   return html`
-    <article class="card pools" id="cluster=${id}" data-row data-cluster="${id}"${odd.length === 0 && html` data-same`}>
+    <article class="card pools" id="cluster=${id}" data-row data-cluster="${id}"${stateAttributes(state, isUnusual || !isWholeRegion || map.down.length > 0)}>
       <h3>${viewLink('cluster', id, name)} <small>${[id, map.version, map.channel].filter(Boolean).join(' · ')}</small> ${odd[0] && html`<a href="#${odd[0].id}">${badge('warning', 'zones differ')}</a>`}</h3>
       ${rows.length > 0 ? html`<table class="list"><thead><tr>${heads}</tr></thead><tbody>${rows}</tbody></table>` : html`<p class="soft">It has no pools, except any that GKE manages.</p>`}
       ${!isWholeRegion && html`<p>${badge('incomplete', 'zones not read')} Only the zones in use are shown. ${map.region} may have others, and any may be down.</p>`}
@@ -79,6 +74,6 @@ export function poolsSection(clusters: ClusterView[]): Markup | false {
   const remark = clusters.length > MOST_WITH_POOLS && `of the first ${MOST_WITH_POOLS} clusters`;
   return (
     cards.length > 0 &&
-    section('pools', 'Pools and zones', html`${LEGEND}<div data-limit="4">${cards}</div>`, ['group', 'cluster'], remark)
+    section('pools', 'Pools and zones', html`<div data-limit="4">${cards}</div>`, ['group', 'cluster'], remark)
   );
 }

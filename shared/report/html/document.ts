@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
+import { STYLE } from './built.ts';
 import { html, type HtmlContent, Markup } from './markup.ts';
-import { STYLE } from './style.ts';
 
 /** The on-demand function's pages, for those that it serves. */
 export function routeLinks(current?: string): Markup {

@@ -4,7 +4,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { clipped, counted } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
 import { sides } from '../finding-text.ts';
-import { MOST_COLUMNS, type PlaceValues, type Section, talliesOf } from '../overview.ts';
+import { MOST_COLUMNS, type PlaceValues, type Section, type Tally, talliesOf } from '../overview.ts';
 import { type ClusterView, type GroupView, toneOf } from './fleet-view.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
 import { badge, valueList, viewLink } from './parts.ts';
@@ -32,6 +32,10 @@ function marked(finding: Finding, content: HtmlContent): Markup {
 
 function sidesOf(finding: Finding): HtmlContent {
   return valueList(sides(finding).map(([side, text]) => [side, clipped(text, 200)]));
+}
+
+function talliesIn({ section, at }: Pick<Line, 'section' | 'at'>): Tally {
+  return (section.tallies ?? talliesOf(section))[at] ?? { values: [], others: 0 };
 }
 
 function byColumn({ group, members }: GroupView): Layout {
@@ -75,9 +79,13 @@ function byValue({ members }: GroupView): Layout {
   const names = new Map(members.map(({ id, name }) => [id, name]));
   return {
     heads: ['values, and how many have each', 'differences'],
-    titleCells: () => html`<td></td><td></td>`,
-    cells({ section, at, tie, odd }) {
-      const { values = [], others = 0 } = (section.tallies ?? talliesOf(section))[at] ?? {};
+    titleCells(section) {
+      const { values, others } = talliesIn({ section, at: 0 });
+      const count = values.reduce((sum, [, each]) => sum + each, 0);
+      return html`<td>${others === 0 && count < members.length && `in ${count} of ${members.length} clusters`}</td><td></td>`;
+    },
+    cells(line) {
+      const [{ tie, odd }, { values, others }] = [line, talliesIn(line)];
       const counts = values.map(([value, count]) => html`<div>${value} <small>× ${count}</small></div>`);
       const marks = [...odd]
         .slice(0, MOST_MARKS)
@@ -110,30 +118,34 @@ function linesOf({ members, findings }: GroupView, section: Section): Line[] {
   }));
 }
 
-/** `differs` is false for a grid that "Differences only" would leave empty. */
-export function gridOf(view: GroupView): { grid: Markup; differs: boolean } {
+/** `isMarked` is true for a grid with a finding in it. */
+export function gridOf(view: GroupView): { grid: Markup; isMarked: boolean } {
   const { group, members } = view;
   const isCounted = members.length > MOST_COLUMNS || group.sections.some(({ tallies }) => tallies);
   const layout = isCounted ? byValue(view) : byColumn(view);
-  const isUnseen = members.some(({ presence }) => presence !== 'live');
-  const same = (isSame: boolean): HtmlContent => isSame && html` data-same`;
   const bodies = group.sections.map((section) => {
-    const lines = linesOf(view, section).map((line) => ({
-      line,
-      differs: line.tie !== undefined || line.odd.size > 0,
-    }));
-    const rows = lines.map(
-      ({ line, differs }) =>
-        html`<tr${same(!differs)}><th scope="row">${shortName(section.attributes[line.at] ?? '')}</th>${layout.cells(line)}</tr>`,
-    );
-    const differs = lines.some((each) => each.differs) || (section.label === null && isUnseen && !isCounted);
-    const title = html`<tr class="title"><th scope="rowgroup">${section.label === null ? 'Cluster' : `Pool ${section.row ?? section.label}`}</th>${layout.titleCells(section)}</tr>`;
-    return { differs, body: html`<tbody${same(!differs)}>${title}${rows}</tbody>` };
+    const lines = linesOf(view, section);
+    const rows = lines.map((line) => {
+      const tones = new Set([...line.odd.values(), ...(line.tie ? [line.tie] : [])].map(toneOf));
+      const { values } = talliesIn(line);
+      // A pool that a member lacks, or a member that was not read, is no agreement.
+      const isSame = values.length === 1 && values[0]?.[0] !== 'unknown' && (values[0]?.[1] ?? 0) >= members.length;
+      const remark = section.remarks?.[line.at];
+      return html`
+        <tr data-row data-group="${group.name}"${tones.size > 0 ? html` data-tones="${[...tones].join(' ')}"` : html` data-unmarked${isSame && html` data-same`}`}>
+          <th scope="row">${shortName(section.attributes[line.at] ?? '')}${remark && html` <small>${remark}</small>`}</th>${layout.cells(line)}
+        </tr>`;
+    });
+    const title = html`<tr class="title"><th scope="rowgroup" data-words>${section.label === null ? 'Cluster' : `Pool ${section.row ?? section.label}`}</th>${layout.titleCells(section)}</tr>`;
+    return {
+      isMarked: lines.some(({ tie, odd }) => tie ?? odd.size > 0),
+      body: html`<tbody data-box>${title}${rows}</tbody>`,
+    };
   });
   const grid = html`
     <table class="grid${isCounted && ' counted'}">
       <thead><tr><th scope="col">attribute</th>${layout.heads.map((head) => html`<th scope="col">${head}</th>`)}</tr></thead>
       ${bodies.map(({ body }) => body)}
     </table>`;
-  return { grid, differs: bodies.some(({ differs }) => differs) };
+  return { grid, isMarked: bodies.some(({ isMarked }) => isMarked) };
 }

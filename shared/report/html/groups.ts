@@ -6,7 +6,7 @@ import { gridOf } from './grid.ts';
 import { html, type Markup } from './markup.ts';
 import { section, stateAttributes, stateBadges, viewLink } from './parts.ts';
 
-/** The overview also has the rows that differ, for this many of the groups that have findings of their own. */
+/** The overview also has the rows with a finding, for this many of the groups that have findings of their own. */
 const MOST_IN_OVERVIEW = 4;
 
 /** Members as ranges of cluster indexes, such as `0-199,205`. Names would make the page grow with groups times clusters. */
@@ -25,7 +25,10 @@ function groupTile({ group, members, state }: GroupView): Markup {
     unread === 0 && group.mayHaveMore && 'there may be more',
   ];
   return html`
-    <li data-row data-group="${group.name}" data-members="${ranges(members)}"${stateAttributes(state)}>
+    <li data-row data-group="${group.name}" data-members="${ranges(members)}"${stateAttributes(
+      state,
+      members.some(({ isUnusual }) => isUnusual),
+    )}>
       ${viewLink('group', group.name)}<small>${size.filter(Boolean).join(', ')}</small>
       ${stateBadges(state, 'clean', unread > 0 && unread === members.length)}
     </li>`;
@@ -42,11 +45,11 @@ export function gridSections(groups: GroupView[], { findings }: Report): Markup[
     .map((view) => ({ name: view.group.name, ...gridOf(view) }));
   const diverged = new Set(findings.map(({ group }) => group));
   const inOverview = new Set(
-    grids.filter(({ name, differs }) => differs && diverged.has(name)).slice(0, MOST_IN_OVERVIEW),
+    grids.filter(({ name, isMarked }) => isMarked && diverged.has(name)).slice(0, MOST_IN_OVERVIEW),
   );
   return grids.map(
     (each) => html`
-      <section id="group=${each.name}" data-grid="${each.name}" data-views="group${inOverview.has(each) && ' overview'}"${!each.differs && html` data-same`}>
+      <section id="group=${each.name}" data-box data-views="group${inOverview.has(each) && ' overview'}">
         <h2>Side by side <small>${viewLink('group', each.name, `group ${each.name}`)}</small></h2>${each.grid}
       </section>`,
   );

@@ -1,10 +1,12 @@
-// Small pieces that several parts of a page use. `script.ts` explains the data attributes.
+// Small pieces that several parts of a page use. `browser/filter.ts` explains the data attributes.
 import { counted } from '../../base/text.ts';
 import { timeText } from '../../base/time-text.ts';
 import { type FindingCounts, isSame, type Tone } from './fleet-view.ts';
-import { html, type HtmlContent, type Markup } from './markup.ts';
+import { html, type HtmlContent, Markup } from './markup.ts';
 
 export type View = 'overview' | 'group' | 'cluster' | 'project';
+
+const NEW_LINE = new Markup('\n');
 
 /** Each tone has a shape and a word, so that colour is never the only sign. */
 const SHAPES: Record<Tone, string> = {
@@ -21,12 +23,14 @@ export function badge(tone: Tone, text: string = tone === 'info' ? 'note' : tone
 }
 
 export function stateBadges(state: FindingCounts, cleanText: string | false, isUnread: boolean): Markup {
-  const { critical, warning, info, waived, blind } = state;
+  const { critical, warning, info, waived, blind, uncompared, named } = state;
   const badges = [
     critical > 0 && badge('critical', `${critical} critical`),
     warning > 0 && badge('warning', counted(warning, 'warning')),
+    named && badge(named, "in its group's finding"),
     blind && badge('incomplete', isUnread ? 'not read' : 'partly checked'),
-    critical + warning === 0 && !blind && cleanText && badge('clean', cleanText),
+    !blind && uncompared && badge('incomplete', uncompared),
+    critical + warning === 0 && !blind && !uncompared && !named && cleanText && badge('clean', cleanText),
     info > 0 && badge('info', counted(info, 'note')),
     waived > 0 && badge('waived', `${waived} waived`),
   ];
@@ -34,10 +38,23 @@ export function stateBadges(state: FindingCounts, cleanText: string | false, isU
 }
 
 /** The attributes by which a group's or a cluster's row is filtered. */
-export function stateAttributes(state: FindingCounts): Markup {
-  if (isSame(state)) return html` data-same`;
-  const tones = (['critical', 'warning', 'info', 'waived'] as const).filter((tone) => state[tone] > 0);
+export function stateAttributes(state: FindingCounts, differs = false): Markup {
+  if (isSame(state) && !differs) return html` data-same`;
+  const tones = (['critical', 'warning', 'info', 'waived'] as const).filter(
+    (tone) => state[tone] > 0 || state.named === tone,
+  );
   return html` data-tones="${tones.join(' ')}"`;
+}
+
+/** Code with a button that copies it. A browser would otherwise break a line between the two dashes of a flag. */
+export function copyable(label: string, code: string): Markup {
+  const lines = code
+    .split('\n')
+    .map((line, at) => [
+      at > 0 && NEW_LINE,
+      line.split(/(?<= )(--\S+)/).map((part, index) => (index % 2 === 1 ? html`<i>${part}</i>` : part)),
+    ]);
+  return html`<div class="fix"><span>${label}</span><pre>${lines}</pre><button type="button" aria-label="Copy: ${label}">Copy</button></div>`;
 }
 
 export function viewLink(view: Exclude<View, 'overview'>, name: string, text: HtmlContent = name): Markup {

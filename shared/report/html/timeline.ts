@@ -3,25 +3,29 @@ import { shortName } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { clipped } from '../../base/text.ts';
 import type { Change } from '../../model/change.ts';
-import { authorText, beforeAndAfter } from '../changes.ts';
+import { beforeAndAfter, byAuthor, isGkeUpgrade } from '../changes.ts';
 import { html, type Markup } from './markup.ts';
 import { time } from './parts.ts';
 
-function changeLine(change: Change, next?: Change): Markup {
+function changeLine(change: Change): Markup {
   const [before, after] = beforeAndAfter(change).map((text) => clipped(text, 400));
   const what =
     change.attribute === null
       ? html`<b>${change.pool === null ? `cluster ${change.event}` : change.event}</b>`
       : html`<b>${shortName(change.attribute)}</b> <del>${before}</del> → <ins>${after}</ins>`;
-  // Where several changes in a row have one author, it is named once, after the last.
-  const author = authorText(change) !== (next && authorText(next)) && authorText(change);
-  return html`<p>${change.pool && html`<span class="soft">pool ${change.pool}</span> `}${what}</p>${author && html`<p class="soft">${author}</p>`}`;
+  return html`<p>${change.pool && html`<span class="soft">pool ${change.pool}</span> `}${what}</p>`;
 }
 
+/** GKE's upgrades are entries of their own, so that they can be left out. */
 export function timelineOf(changes: Change[], linkTo: (cluster: string) => Markup): Markup {
-  const entries = [...groupedBy(changes, ({ at, cluster }) => `${at} ${cluster}`).values()].reverse().map((same) => {
-    const { at, cluster } = same[0] as Change;
-    return html`<li data-row data-cluster="${cluster}">${time(at)}<div><p class="place">${linkTo(cluster)}</p>${same.map((change, index) => changeLine(change, same[index + 1]))}</div></li>`;
+  const groups = groupedBy(changes, (change) => `${change.at} ${change.cluster} ${isGkeUpgrade(change)}`);
+  const entries = [...groups.values()].reverse().map((same) => {
+    const [first] = same as [Change];
+    const parts = byAuthor(same).map(
+      (part) =>
+        html`<div class="by">${part.changes.map(changeLine)}${part.author && html`<p class="soft">${part.author}</p>`}</div>`,
+    );
+    return html`<li data-row data-cluster="${first.cluster}"${isGkeUpgrade(first) && html` data-upgrade`}>${time(first.at)}<div><p class="place">${linkTo(first.cluster)}</p>${parts}</div></li>`;
   });
   return html`<ol class="timeline">${entries}</ol>`;
 }

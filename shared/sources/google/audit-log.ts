@@ -1,3 +1,4 @@
+import { CATALOGUE } from '../../attributes/catalogue.ts';
 import { DAY, HOUR, isoTime } from '../../base/clock.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
@@ -59,11 +60,13 @@ export async function queryLog(
   return { entries: rawRecords(dig(answer, ['entries'])), nextPageToken: rawText(dig(answer, ['nextPageToken'])) };
 }
 
-interface LoggedChange extends Omit<ChangedBy, 'certain'> {
+interface LoggedChange extends Omit<ChangedBy, 'certain' | 'others'> {
   cluster: string;
   pool: string | null;
   /** The method and the request's field names, in lower case. */
   words: string[];
+  /** The request names a setting that the catalogue has. Worked out at first need. */
+  isAboutSettings?: boolean;
 }
 
 function fieldNames(request: unknown): string[] {
@@ -96,26 +99,56 @@ function changesIn(entries: Raw[], onlyProject?: string): LoggedChange[] {
   return changes.sort((a, b) => Date.parse(b.at) - Date.parse(a.at));
 }
 
-function explains({ words, method }: LoggedChange, { kind, attribute, pool }: Finding): boolean {
-  if (kind !== 'divergence')
-    return method === `${kind === 'missing' ? 'Delete' : 'Create'}${pool ? 'NodePool' : 'Cluster'}`;
-  if (method.startsWith('Create')) return false;
-  const path = attribute ?? '';
-  const [block = '', ...inside] = path.replace(/^node_config\./, '').split('.');
+function hasWord({ words }: LoggedChange, name: string): boolean {
+  const word = name.replaceAll('_', '').toLowerCase();
+  return words.some((found) => [word, `nodepool${word}`, `setnodepool${word}`].includes(found));
+}
+
+/** The parts of an attribute's path. The first is what a request sets as a whole. */
+function partsOf(path: string): string[] {
+  return path.replace(/^node_config\./, '').split('.');
+}
+
+function sets(change: LoggedChange, path: string): boolean {
+  const [block = '', ...inside] = partsOf(path);
   const wanted = [REQUEST_WORDS[path] ?? block, ...(block === 'addons_config' ? inside.slice(0, 1) : [])];
-  const plain = wanted.map((word) => word.replaceAll('_', '').toLowerCase());
-  return plain.every((word) => words.some((found) => [word, `nodepool${word}`, `setnodepool${word}`].includes(found)));
+  return !change.method.startsWith('Create') && wanted.every((word) => hasWord(change, word));
+}
+
+function explains(change: LoggedChange, { kind, attribute, pool }: Finding): boolean {
+  if (kind === 'divergence') return sets(change, attribute ?? '');
+  return change.method === `${kind === 'missing' ? 'Delete' : 'Create'}${pool ? 'NodePool' : 'Cluster'}`;
+}
+
+/** A call that plainly sets other settings, and has no word of this one, did not change it. */
+function mayExplain(change: LoggedChange, finding: Finding): boolean {
+  if (explains(change, finding) || partsOf(finding.attribute ?? '').some((part) => hasWord(change, part))) return true;
+  if (/^(?:Create|Delete)/.test(change.method)) return true;
+  change.isAboutSettings ??= Object.values(CATALOGUE).some(({ attributes }) =>
+    attributes.some(({ path, derived }) => !derived && sets(change, path)),
+  );
+  return !change.isAboutSettings;
+}
+
+/** A call sets all of a map, a list or a block, so the last call need not be the one that changed this part of it. */
+function hasParts({ attribute, live, state }: Finding): boolean {
+  return partsOf(attribute ?? '').length > 1 || [live, state].some((value) => value && typeof value === 'object');
 }
 
 /** `changes` are those of the finding's cluster. */
 function changedBy(finding: Finding, changes: LoggedChange[], lastClean: number): ChangedBy | undefined {
-  const here = changes.filter(({ pool }) => pool === finding.pool || !pool);
+  const here = changes.filter((each) => (each.pool === finding.pool || !each.pool) && mayExplain(each, finding));
   // An entry from before the last run can hardly be what made this finding, and only one about the attribute is named.
   const recent = here.filter(({ at }) => Date.parse(at) > lastClean - HOUR);
   const isAboutIt = (change: LoggedChange): boolean => change.pool === finding.pool && explains(change, finding);
-  const tied = recent.find(isAboutIt);
-  const change = tied ?? recent.find(({ pool }) => pool === finding.pool) ?? here.find(isAboutIt) ?? recent[0];
-  return change && { principal: change.principal, at: change.at, method: change.method, certain: change === tied };
+  const tied = recent.filter(isAboutIt);
+  const change = tied[0] ?? recent.find(({ pool }) => pool === finding.pool) ?? here.find(isAboutIt) ?? recent[0];
+  if (!change) return undefined;
+  const { principal, at, method } = change;
+  const rivals = tied.filter((each) => each.principal !== principal && Date.parse(each.at) > lastClean);
+  return rivals.length > 0 && hasParts(finding)
+    ? { principal, at, method, certain: false, others: [...new Set(rivals.map((each) => each.principal))] }
+    : { principal, at, method, certain: change === tied[0] };
 }
 
 /** Who made each change, by finding id. One query serves a hundred projects, and a failure costs only the names. */

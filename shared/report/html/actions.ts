@@ -1,0 +1,56 @@
+// What the on-call can do about a finding: a form where the function serves the page, and commands to copy elsewhere.
+import { quote } from 'shlex';
+import type { Finding } from '../../model/finding.ts';
+import { waiverFor, waiverLine } from '../../waivers/writing.ts';
+import { isServed, type Presentable } from '../presentable.ts';
+import { html, type HtmlContent, type Markup } from './markup.ts';
+import { copyable } from './parts.ts';
+
+const USUAL_TERM = '4h';
+
+type AckValues = Partial<Record<'id' | 'cluster' | 'group' | 'for' | 'reason', string>>;
+
+export function ackFields(values: AckValues): Markup {
+  const target = (['id', 'cluster', 'group'] as const).map(
+    (name) => values[name] !== undefined && html`<input type="hidden" name="${name}" value="${values[name]}">`,
+  );
+  return html`
+    <form class="ack" method="post" action="/ack">
+      ${target}<label>For<input name="for" value="${values.for ?? USUAL_TERM}" required></label>
+      <label>Reason<input name="reason" value="${values.reason}" required maxlength="500"></label><button>Acknowledge</button>
+    </form>`;
+}
+
+function folded(title: string, content: HtmlContent): Markup {
+  return html`<details class="act"><summary>${title}</summary>${content}</details>`;
+}
+
+/** A note alerts nobody, except that a rollout has a message. `findings` are a cause and what follows from it. */
+function alerts(findings: Finding[]): boolean {
+  return findings.some(({ severity, kind }) => severity !== 'info' || kind === 'rollout');
+}
+
+export function ackForm(result: Presentable, findings: [Finding, ...Finding[]]): Markup | false {
+  return isServed(result) && alerts(findings) && folded('Acknowledge…', ackFields({ id: findings[0].id }));
+}
+
+/** The script names the view's cluster or group in it. */
+export function scopeAckForm(result: Presentable): Markup | false {
+  return isServed(result) && folded('Acknowledge everything here…', ackFields({ cluster: '' }));
+}
+
+export function actionsFor(result: Presentable, findings: [Finding, ...Finding[]]): HtmlContent {
+  const [{ id, kind }] = findings;
+  const { store, report } = result;
+  if (!alerts(findings)) return false;
+  const ack = store && `gke-parity ack ${id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason 'SAY WHY'`;
+  const waivers = findings.map((finding) => waiverLine(waiverFor([finding]), Date.parse(report.audited_at)));
+  return [
+    ack ? folded('Acknowledge…', copyable('run', ack)) : ackForm(result, findings),
+    kind !== 'waiver' &&
+      folded('Accept it…', [
+        !report.plan && copyable('run', `gke-parity waive ${id} --for 30d --reason 'SAY WHY'`),
+        copyable(`${report.plan ? 'add' : 'or add'} to waivers`, waivers.join('\n')),
+      ]),
+  ];
+}
