@@ -1,4 +1,4 @@
-import { patterns, readFleet } from '../shared/app/audit.ts';
+import { patterns, readFleet, type Sources } from '../shared/app/audit.ts';
 import { RunError, UsageError } from '../shared/base/errors.ts';
 import { inert, listed } from '../shared/base/text.ts';
 import { findInputs } from '../shared/io/inputs.ts';
@@ -12,7 +12,8 @@ import { parseClusterId, projectOf } from '../shared/model/ids.ts';
 import { sideBySide } from '../shared/parity/side-by-side.ts';
 import { renderComparison } from '../shared/report/comparison.ts';
 import { blindSpotText } from '../shared/report/text.ts';
-import { NO_MATRIX } from '../shared/sources/matrix-file.ts';
+import type { LoadedMatrix } from '../shared/sources/matrix-file.ts';
+import { withAllHidden } from '../shared/sources/secrets.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, matrixFor, runFor } from './options.ts';
 import { emit, note, wantsColour } from './terminal.ts';
@@ -31,12 +32,21 @@ function find(name: string, snapshot: Snapshot, shortNames: string[]): Cluster {
   );
 }
 
+/** The matrix's states say which values are sensitive. While one is unread, any may be. */
+async function readMarked(run: Run, loaded: LoadedMatrix, sources: Sources): Promise<Snapshot> {
+  const { snapshot, states } = await readFleet(run, { ...loaded, matrix: {} }, sources);
+  const [unread] = states.blindSpots;
+  if (!unread) return snapshot;
+  note(`Labels, tags and other free text are hidden, since ${unread.source} could not be read. ${unread.reason}`);
+  return withAllHidden(snapshot);
+}
+
 /** One cluster as it is in each of two saved files. */
-async function inTwoFiles(run: Run, live: string[], id: string): Promise<[Cluster, Cluster]> {
+async function inTwoFiles(run: Run, loaded: LoadedMatrix, live: string[], id: string): Promise<[Cluster, Cluster]> {
   const inputs = await Promise.all(patterns(live).map((pattern) => findInputs(run, pattern, '*.{json,yaml,yml}')));
   const versions: Cluster[] = [];
   for (const { source } of inputs.flat()) {
-    const { snapshot } = await readFleet(run, NO_MATRIX, { live: [source] });
+    const snapshot = await readMarked(run, loaded, { live: [source] });
     versions.push(...snapshot.clusters.filter((cluster) => cluster.id === id));
   }
   if (versions.length !== 2)
@@ -47,18 +57,19 @@ async function inTwoFiles(run: Run, live: string[], id: string): Promise<[Cluste
 export async function compareCommand(options: FleetOptions & { all?: boolean }, ...typed: string[]): Promise<number> {
   const run = runFor(options);
   const isId = (name: string): boolean => parseClusterId(name) !== undefined;
-  const { clusters: shortNames = {}, groups = {} } = (await matrixFor(run, options)).matrix;
+  const loaded = await matrixFor(run, options);
+  const { clusters: shortNames = {}, groups = {} } = loaded.matrix;
   const names = typed.map((name) => (Object.hasOwn(shortNames, name) && shortNames[name]) || name.toLowerCase());
   if (!options.live && !names.every(isId))
     throw new UsageError('Name each cluster as project/location/name, or by its short name in the matrix.');
 
   const sources = options.live ? { live: options.live } : { projects: names.map(projectOf) };
-  const { snapshot } = await readFleet(run, NO_MATRIX, sources);
+  const snapshot = await readMarked(run, loaded, sources);
   let [a, b] = names.map((name) => find(name, snapshot, Object.keys(shortNames))) as [Cluster, Cluster];
   // Where saved files disagree about a cluster, the merged fleet has only the last one's version.
   const disputed = snapshot.blindSpots.filter(({ scope }) => scope.clusters?.some((id) => id === a.id || id === b.id));
   if (disputed.length > 0 && a !== b) throw new RunError(blindSpotText(disputed, false).trimEnd());
-  if (disputed.length > 0) [a, b] = await inTwoFiles(run, options.live ?? [], a.id);
+  if (disputed.length > 0) [a, b] = await inTwoFiles(run, loaded, options.live ?? [], a.id);
   else if (a === b) note(`Both names are ${inert(a.id)}. To see how it has changed, give --live two snapshots of it.`);
   const isIn = ({ clusters = [], select, reference }: Group, cluster: Cluster): boolean =>
     [...clusters, reference].includes(cluster.id) || (select !== undefined && selects(select, cluster));

@@ -1,9 +1,11 @@
 import { auditorFor } from '../shared/app/auditor.ts';
+import type { Audit } from '../shared/app/audit.ts';
 import { explain } from '../shared/app/explain.ts';
 import { auditReadOnly } from '../shared/app/notify.ts';
-import { UsageError } from '../shared/base/errors.ts';
+import type { Run } from '../shared/io/run.ts';
 import { renderExplanation } from '../shared/report/explanation.ts';
-import { openStore } from '../shared/store/store.ts';
+import type { LoadedMatrix } from '../shared/sources/matrix-file.ts';
+import { openStore, type Store } from '../shared/store/store.ts';
 import { EXIT } from './exit.ts';
 import { type FleetOptions, formatFor, matrixFor, runFor, sourcesFor } from './options.ts';
 import { emit, wantsColour } from './terminal.ts';
@@ -14,16 +16,25 @@ interface ExplainOptions extends FleetOptions {
   store?: string;
 }
 
+function storeFor(run: Run, { store = run.settings.store, plan }: ExplainOptions): Store | undefined {
+  return store === undefined || plan ? undefined : openStore(store);
+}
+
+/** Writes nothing. */
+export function auditWithStore(run: Run, loaded: LoadedMatrix, options: ExplainOptions): Promise<Audit> {
+  return auditReadOnly(run, auditorFor(run, loaded, sourcesFor(loaded, options)), storeFor(run, options));
+}
+
 export async function explainCommand(options: ExplainOptions, id: string): Promise<number> {
-  // The text report shows an id in brackets, and they are easily copied with it.
-  const start = id.replace(/[[\]\s]/g, '').toLowerCase();
-  if (start === '') throw new UsageError("explain needs the start of a finding's id.");
   const run = runFor(options);
-  const location = options.store ?? run.settings.store;
-  const store = location === undefined || options.plan ? undefined : openStore(location);
   const loaded = await matrixFor(run, options);
-  const result = await auditReadOnly(run, auditorFor(run, loaded, sourcesFor(loaded, options)), store);
-  const explanation = await explain(run, loaded, result, start, store);
+  const explanation = await explain(
+    run,
+    loaded,
+    await auditWithStore(run, loaded, options),
+    id,
+    storeFor(run, options),
+  );
   const text =
     formatFor(options) === 'json'
       ? `${JSON.stringify(explanation, null, 2)}\n`

@@ -122,17 +122,39 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
     load: async () => (await import('./explain.ts')).explainCommand,
   });
   define(program, {
-    usage: 'ack <id>',
-    summary: 'say that someone is on a finding, which stops its reminders in Slack',
+    usage: 'ack [id]',
+    summary: 'stop the reminders of a finding, or announce work on a cluster or group so that its alerts wait',
     options: [
       new Option('--for <duration>', 'how long, such as 12h or 3d').makeOptionMandatory(),
       new Option('--reason <text>', 'who is on it, or why; shown in the message').makeOptionMandatory(),
+      new Option('--by <name>', 'who says so (default: your user name)'),
+      new Option('--cluster <name|id>', 'in place of an id: all that is, or will be, in this cluster'),
+      new Option('--group <name>', 'the same for a group'),
       matrix(),
       store(),
       now(),
     ],
-    examples: ["gke-parity ack 5988d4d8 --for 12h --reason 'Reverting it tonight' --store gs://acme-parity"],
+    examples: [
+      "gke-parity ack 5988d4d8 --for 12h --reason 'Reverting it tonight' --store gs://acme-parity",
+      "gke-parity ack --cluster standby --for 4h --reason 'Failover drill'",
+    ],
     load: async () => (await import('./ack.ts')).ackCommand,
+  });
+  define(program, {
+    usage: 'waive <id>',
+    summary: 'accept a finding, and those that it causes, by adding waivers to the matrix file',
+    options: [
+      new Option('--for <duration>', 'how long, such as 30d').makeOptionMandatory(),
+      new Option('--reason <text>', 'why it is accepted').makeOptionMandatory(),
+      new Option('--owner <name>', 'who answers for it'),
+      matrix(),
+      ...sources(),
+      plan().conflicts('store'),
+      now(),
+      store(),
+    ],
+    examples: ["gke-parity waive d769aa --for 30d --reason 'Larger until the sale is over'"],
+    load: async () => (await import('./waive.ts')).waiveCommand,
   });
   define(program, {
     usage: 'demo',

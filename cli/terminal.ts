@@ -41,7 +41,7 @@ export function progressLine(): Run['progress'] {
   return (what, done, of) => counts.set(what, `${done} of ${of} ${what}`);
 }
 
-function print(text: string): void {
+function print(text: string | Buffer): void {
   if (!fstatSync(process.stdout.fd).isFile()) return void process.stdout.write(text);
   try {
     // The stream says nothing when a disk fills up halfway through the text.
@@ -52,7 +52,7 @@ function print(text: string): void {
 }
 
 /** A file appears whole or not at all. */
-export async function emit(text: string, file?: string): Promise<void> {
+export async function emit(text: string | Buffer, file?: string): Promise<void> {
   clearProgress();
   if (file === undefined || file === '-') return print(text);
   try {

@@ -62,9 +62,7 @@ Against a state, a setting is compared as it is written. Against the matrix and 
 - **Estimates.** Allocatable CPU and memory are ranges, and reports show the low end. A rule that holds for only a part of
   the range is a blind spot.
 
-In the tables, *Peers* says whether \`same: all\` compares the attribute. *Note* there means that it reports a difference as a
-note, so that a newly compared setting alerts nobody; name the attribute in \`same\` or \`expect\` to get its severity.
-*Recreates* says whether changing it may replace nodes.
+In the tables, *Peers* says whether \`same: all\` compares the attribute. *Recreates* says whether changing it may replace nodes.
 \`npm run generate\` writes this page from the catalogue.`;
 
 const code = (text: string | number): string => `\`${text}\``;
@@ -91,13 +89,12 @@ function notesOn(field: Field): string {
 }
 
 function attributeRow(attribute: Attribute): string {
-  const { path, type, severity, betweenPeers, noteBetweenPeers, recreatesNodes, derived } = attribute;
-  const peers = noteBetweenPeers ? 'note' : 'yes';
+  const { path, type, severity, betweenPeers, recreatesNodes, derived } = attribute;
   return row(
     code(shortName(path)),
     type,
     severity,
-    betweenPeers ? peers : '',
+    betweenPeers ? 'yes' : '',
     recreatesNodes ? 'yes' : '',
     `${derived?.meaning ?? ''} ${notesOn(attribute)}`.trim(),
   );

@@ -1,8 +1,12 @@
-// Records in the ledger that someone is working on an alert, which stops its reminders. It does no I/O.
+// Records in the ledger that someone is working on an alert, which stops its reminders, or is about to cause some. It does no I/O.
 import { UsageError } from '../base/errors.ts';
 import { clipped, inert, listed } from '../base/text.ts';
-import { stableId } from '../model/ids.ts';
-import type { Acknowledgement, Alert, Ledger } from '../store/ledger.ts';
+import { isInGroup } from '../matrix/select.ts';
+import type { Finding } from '../model/finding.ts';
+import { byText, stableId } from '../model/ids.ts';
+import type { Roster } from '../model/memory.ts';
+import { clustersIn } from '../model/ties.ts';
+import type { Acknowledgement, AdvanceAck, Alert, Ledger } from '../store/ledger.ts';
 import { findingOf, keyOf } from './alert.ts';
 import { receiptsOf } from './incidents.ts';
 
@@ -34,9 +38,31 @@ export function alertsNamed(ledger: Ledger, id: string): Alert[] {
   return all.filter(followsFromIt);
 }
 
+/** An acknowledgement that lasts longer stays. */
 export function acknowledged(ledger: Ledger, alerts: Alert[], ack: Acknowledgement): Ledger {
-  const marked = alerts.map((alert) => [alert.about.id, { ...alert, ack }] as const);
+  const marked = alerts
+    .filter((alert) => !outlasts(alert, ack))
+    .map((alert) => [alert.about.id, { ...alert, ack }] as const);
   return { ...ledger, open: { ...ledger.open, ...Object.fromEntries(marked) } };
+}
+
+export function outlasts({ ack }: Pick<Alert, 'ack'>, other: Acknowledgement): boolean {
+  return ack !== undefined && ack.until > other.until;
+}
+
+/** A cluster that is in several groups has its findings under one of them, so a group's `ack` goes by its members too. */
+export function isCoveredBy({ clusters = [], group }: AdvanceAck, finding: Finding, roster?: Roster): boolean {
+  const isIn = (name: string | null): boolean => group !== undefined && isInGroup(name, group);
+  return (
+    isIn(finding.group) || clustersIn(finding).some((id) => clusters.includes(id) || roster?.clusters[id]?.some(isIn))
+  );
+}
+
+/** The longest of those made in advance that still holds for the finding. */
+export function advanceAck({ acks = [], memory }: Ledger, finding: Finding, now: number): Acknowledgement | undefined {
+  const holding = acks.filter((ack) => now < Date.parse(ack.until) && isCoveredBy(ack, finding, memory?.roster));
+  const [longest] = holding.sort((a, b) => byText(b.until, a.until));
+  return longest && { until: longest.until, reason: longest.reason, by: longest.by };
 }
 
 /** The alert's acknowledgement, unless it has run out. */

@@ -1,5 +1,4 @@
 // Takes the alerts from one run to the next: pending, firing or closed. It knows of no destination, and does no I/O.
-import type { Explanation } from '../audit/explanations.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { exactId } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
@@ -9,7 +8,7 @@ import { currentAck } from './acknowledge.ts';
 import { type About, asRollout, findingOf, isProblem, keyOf } from './alert.ts';
 import { fingerprintOf, hasSameValue } from './fingerprint.ts';
 import { takingOver } from './majority.ts';
-import { type Timing, upgradeStarts, withWait } from './waits.ts';
+import { type Excuse, type Timing, upgradeStarts, withWait } from './waits.ts';
 
 const REMEMBER_CLOSED = 30 * DAY;
 
@@ -19,7 +18,7 @@ export interface Outcomes {
   problems: Problem[];
   /** The scheduler has delivered this run before, so it does not count as another. */
   isRepeat: boolean;
-  explanations(finding: Finding): Explanation[];
+  explanations(finding: Finding): Excuse[];
   routing(finding: Finding): Pick<Alert, 'route' | 'selected_by'>;
   timing(alert: Alert): Timing;
   /** What became of something that this run does not have. */

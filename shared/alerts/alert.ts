@@ -21,7 +21,7 @@ export function findingOf(alert: Pick<Alert, 'about'> | undefined): Finding | un
   return alert && !isProblem(alert.about) ? alert.about : undefined;
 }
 
-export function findingsIn(alerts: Alert[]): Finding[] {
+export function findingsIn(alerts: Pick<Alert, 'about'>[]): Finding[] {
   return alerts.flatMap((alert) => findingOf(alert) ?? []);
 }
 

@@ -8,7 +8,7 @@ import { isInGroup } from '../matrix/select.ts';
 import type { Move } from '../matrix/types.ts';
 import type { BlindSpot, Scope } from '../model/blind-spot.ts';
 import { exactId } from '../model/finding-key.ts';
-import type { Finding } from '../model/finding.ts';
+import type { Finding, Sample } from '../model/finding.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { UNKNOWN } from '../model/fleet.ts';
 import { projectOf } from '../model/ids.ts';
@@ -22,13 +22,20 @@ function isInsideAnother(scope: Scope, spots: BlindSpot[]): boolean {
   const projects = [...(scope.projects ?? []), ...(scope.clusters ?? []).map(projectOf)];
   return spots.some(({ source, scope: other }) =>
     other.states
-      ? scope.states && /[*{]|\/$/.test(source)
+      ? scope.states && /[*?[{]|\/$/.test(source)
       : projects.some((project) => source === `project ${project}`),
   );
 }
 
-function ofBlindSpot({ scope = {} }: Problem, { blindSpots, snapshot }: Checked): Closing | 'unread' {
+function ofBlindSpot(
+  { scope = {}, source = '' }: Problem,
+  { blindSpots, snapshot, states }: Checked,
+): Closing | 'unread' {
+  // An address that the audit still has, and that is no blind spot, was read.
+  if (scope.states && (states.addresses?.includes(source) || states.read.some((state) => state.source === source)))
+    return { how: 'fixed' };
   if (isInsideAnother(scope, blindSpots)) return 'unread';
+  if (scope.states) return { how: 'no longer audited' };
   const unreadFolders = blindSpots.filter((spot) => spot.scope.folders);
   // An outage hides the folders further down. A folder that stays denied must not keep the others open for ever.
   if (scope.folders && unreadFolders.some(({ code }) => code !== 'permission-denied')) return 'unread';
@@ -37,15 +44,15 @@ function ofBlindSpot({ scope = {} }: Problem, { blindSpots, snapshot }: Checked)
   return { how: isDropped ? 'no longer audited' : 'fixed' };
 }
 
-/** Whether the cluster or pool still has the value that the finding was about. */
-function isUntouched({ cluster: id, pool: name, attribute: path, live }: Finding, fleet: FleetIndex): boolean {
+/** Whether the cluster or pool still has that value. Undefined if that cannot be told. */
+function stillHas({ cluster: id, pool: name, attribute: path, live }: Sample, fleet: FleetIndex): boolean | undefined {
   const cluster = fleet.get(id ?? '');
   const pool = cluster?.pools.find((each) => each.name === name);
   const attribute = findAttribute(name === null ? 'cluster' : 'pool', path ?? '');
-  if (!cluster || !attribute || (name !== null && !pool)) return false;
+  if (!cluster || !attribute || (name !== null && !pool)) return undefined;
   if (attribute.switchedBy) return isDeepStrictEqual(shownBlock(attribute, pool ?? cluster), live);
   const value = read({ cluster, pool, compute: fleet.snapshot.compute }, attribute);
-  return value !== UNKNOWN && isDeepStrictEqual(shown(attribute, value), live);
+  return value === UNKNOWN ? undefined : isDeepStrictEqual(shown(attribute, value), live);
 }
 
 /** Whether a rollout of the finding's group changes its attribute, or one that the attribute is worked out from. */
@@ -57,7 +64,7 @@ function isInRollout({ group, pool, attribute }: Finding, { rollouts = [] }: Mat
 
 /** Returns a function that says how an earlier finding closed, or that it could not be checked and stays open. */
 export function closer(checked: Checked, matrix: Matrix): (about: About) => Closing | 'unread' {
-  const fleet = new FleetIndex(checked.snapshot);
+  const { fleet } = checked;
   const waived = new Set(checked.waived.map(({ id }) => id));
   let waivedInPool: Set<string> | undefined;
   const isWaived = (finding: Finding): boolean =>
@@ -69,12 +76,14 @@ export function closer(checked: Checked, matrix: Matrix): (about: About) => Clos
     const finding = about;
     const how = isWaived(finding) ? 'waived' : checked.resolution(finding);
     if (how === 'unread') return how;
+    const isKept = how === 'fixed' && finding.promotion?.sample ? stillHas(finding.promotion.sample, fleet) : undefined;
+    if (isKept !== undefined) return { how, detail: isKept ? 'complete' : 'taken back' };
     // "Fixed" would suggest that someone changed this cluster, when it was the standard that moved.
     if (
       how !== 'fixed' ||
       finding.kind !== 'divergence' ||
       finding.against.includes('state') ||
-      !isUntouched(finding, fleet)
+      !stillHas(finding, fleet)
     )
       return { how };
     return {

@@ -4,10 +4,11 @@ import { isoTime } from '../base/clock.ts';
 import { mapValues } from '../base/map-values.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
+import type { Memory } from '../model/memory.ts';
 import type { Problem } from '../model/problem.ts';
 import type { Report } from '../report/report.ts';
 import type { Alerts, Ledger } from '../store/ledger.ts';
-import { currentAck } from './acknowledge.ts';
+import { advanceAck, currentAck } from './acknowledge.ts';
 import { advance, type Outcomes } from './advance.ts';
 import { findingOf } from './alert.ts';
 import { closer } from './closing.ts';
@@ -53,14 +54,17 @@ function advanced(
 
 export function observe(
   ledger: Ledger,
-  { report, checked }: { report: Report; checked: Checked },
+  { report, checked, memory }: { report: Report; checked: Checked; memory?: Memory },
   matrix: Matrix,
   time: RunTime,
 ): Ledger {
   const outcomes: Omit<Outcomes, 'isRepeat'> = {
     findings: report.findings,
     problems: report.blind_spots.map(problemOf),
-    explanations: checked.explanations,
+    explanations(finding) {
+      const ack = advanceAck(ledger, finding, time.now);
+      return [...checked.explanations(finding), ...(ack ? [{ by: 'ack', ack } as const] : [])];
+    },
     routing: router(matrix, checked),
     timing: (alert) => routeOf(matrix, alert),
     closing: closer(checked, matrix),
@@ -69,6 +73,8 @@ export function observe(
     ...advanced(ledger, outcomes, time, matrix),
     audited_at: isoTime(time.now),
     previous_audit_at: ledger.audited_at,
+    acks: ledger.acks?.filter(({ until }) => time.now < Date.parse(until)),
+    memory,
   };
 }
 
@@ -86,17 +92,19 @@ export function observeNoAudit(ledger: Ledger, problem: Problem, matrix: Matrix 
 }
 
 /** Adds to each finding when it was first seen, who changed it, until when its alert waits, and its acknowledgement. */
-export function withHistory(report: Report, { open }: Ledger): Report {
+export function withHistory(report: Report, ledger: Ledger): Report {
   const now = Date.parse(report.audited_at);
   const findings = report.findings.map((finding) => {
-    const alert = open[finding.id];
-    const waitsUntil = finding.explained_by && finding.severity !== 'info' ? alert?.wait?.until : undefined;
+    const alert = ledger.open[finding.id];
+    const inAdvance = alert?.firing ? undefined : advanceAck(ledger, finding, now);
+    const waitsUntil =
+      (finding.explained_by ?? inAdvance) && finding.severity !== 'info' ? alert?.wait?.until : undefined;
     return {
       ...finding,
       first_seen: alert?.first_seen ?? report.audited_at,
       changed_by: findingOf(alert)?.changed_by,
       waits_until: waitsUntil && Date.parse(waitsUntil) > now ? waitsUntil : undefined,
-      acknowledged: alert?.ack && hasSameValue(alert, finding) ? currentAck(alert, now) : undefined,
+      acknowledged: (alert?.ack && hasSameValue(alert, finding) ? currentAck(alert, now) : undefined) ?? inAdvance,
     };
   });
   return { ...report, findings };

@@ -21,7 +21,7 @@ export interface Route extends Timing {
 
 type Routing = Pick<Alert, 'route' | 'selected_by'>;
 
-const DEFAULTS: Route = { min_severity: 'warning', for: 0, remind: DAY, upgrade_grace: 14 * DAY };
+const DEFAULTS = { min_severity: 'warning', for: 0, upgrade_grace: 14 * DAY } as const;
 
 /** The matrix's own channel or, if it has none, that of the first group or route that has one. */
 export function defaultChannel({ slack, groups = {} }: Routes): string | undefined {
@@ -80,8 +80,10 @@ export function router(matrix: Matrix, { snapshot, groups, claims }: Checked): (
     return { ...own, route: own.route ?? ofGroup.route };
   };
   const fallback = defaultChannel(matrix);
-  return ({ cluster, group }) => {
-    const ofGroup = byGroup.get(group ?? '') ?? ofNoCluster;
+  return ({ cluster, group, waves = [] }) => {
+    // A rollout of all the groups that `per` makes goes by its own clusters.
+    const moving = waves.flatMap((wave) => Object.values(wave).flat()).map((id) => byCluster.get(id) ?? {});
+    const ofGroup = byGroup.get(group ?? '') ?? (moving.length > 0 ? ofAll(moving) : ofNoCluster);
     const routing = cluster === null ? ofGroup : (byCluster.get(cluster) ?? ofMissing(cluster, ofGroup));
     const { channel = fallback, ...settings } = routing.route ?? {};
     const isElsewhere = channel !== fallback && !groupSettings(matrix, group)?.channel;
@@ -91,7 +93,8 @@ export function router(matrix: Matrix, { snapshot, groups, claims }: Checked): (
 
 /** Each setting is the group's, or else the route's, or else the matrix's. */
 export function routeOf(routes: Routes, alert: Pick<Alert, 'about' | 'route'>): Route {
-  return { ...DEFAULTS, ...routes.slack, ...alert.route, ...groupSettings(routes, findingOf(alert)?.group) };
+  const remind = alert.about.severity === 'critical' ? DAY : 7 * DAY;
+  return { ...DEFAULTS, remind, ...routes.slack, ...alert.route, ...groupSettings(routes, findingOf(alert)?.group) };
 }
 
 /** Problems of the audit itself are always announced, whatever `min_severity` says. */

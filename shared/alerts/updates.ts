@@ -77,7 +77,11 @@ function newsOf(open: Alert[], gone: Gone[], shown: Receipt['shows'], isUnread: 
   const isContinued = (each: Gone): boolean => isOutvoted(each) && continued.has(columnOf(each.alert) ?? '');
   const byColumn = new Map(gone.filter(isContinued).map(({ key, alert }) => [columnOf(alert), shown[key]]));
   const goneIds = new Set(gone.flatMap(({ alert }) => alert?.about.id ?? []));
-  const closed = gone.filter((each) => !isContinued(each) && !goneIds.has(findingOf(each.alert)?.caused_by ?? ''));
+  // A departure is announced once. Only a return is more news.
+  const hasLapsed = ({ alert, how }: Gone): boolean => alert?.about.kind === 'departure' && how !== 'fixed';
+  const closed = gone.filter(
+    (each) => !isContinued(each) && !hasLapsed(each) && !goneIds.has(findingOf(each.alert)?.caused_by ?? ''),
+  );
   const news: News = { added: [], changed: [], risen: [], closed };
   for (const alert of open.filter((each) => !isUnread(each))) {
     const own = shown[keyOf(alert)];

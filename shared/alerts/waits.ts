@@ -1,12 +1,16 @@
 // How long an alert waits for the work that explains it, and what to say when it has waited.
-import { APPLY_LIMIT, type Explanation } from '../audit/explanations.ts';
+import type { Explanation } from '../audit/explanations.ts';
 import { DAY, HOUR, isoTime } from '../base/clock.ts';
 import { compareVersions } from '../gke/versions.ts';
 import { columnKey } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
-import type { Alert } from '../store/ledger.ts';
+import { APPLY_LIMIT } from '../model/terraform.ts';
+import type { Acknowledgement, Alert } from '../store/ledger.ts';
 import { durationText, findingOf } from './alert.ts';
 import { disputedValues } from './majority.ts';
+
+/** Work under way, or someone's word that there will be some. */
+export type Excuse = Explanation | { by: 'ack'; ack: Acknowledgement };
 
 export interface Timing {
   for: number;
@@ -33,9 +37,11 @@ export function upgradeStarts(open: Alert[]): (finding: Finding) => string | und
   return (finding) => starts.get(upgradeOf(finding));
 }
 
-function deadlineOf(explanation: Explanation, { first_seen, differs_since }: Alert, timing: Timing): number {
+function deadlineOf(explanation: Excuse, { first_seen, differs_since }: Alert, timing: Timing): number {
   const firstSeen = Date.parse(first_seen);
   switch (explanation.by) {
+    case 'ack':
+      return Date.parse(explanation.ack.until);
     case 'apply':
       // Counting from the finding too means that one apply after another cannot hold it back for ever.
       return Math.min(explanation.lockedAt, firstSeen) + APPLY_LIMIT;
@@ -48,9 +54,11 @@ function deadlineOf(explanation: Explanation, { first_seen, differs_since }: Ale
   }
 }
 
-function overdueText(explanation: Explanation, alert: Alert, now: number): string {
+function overdueText(explanation: Excuse, alert: Alert, now: number): string {
   const age = durationText(now - Date.parse(alert.differs_since ?? alert.first_seen));
   switch (explanation.by) {
+    case 'ack':
+      return `Waited ${age} for ${ENDED.ack}.`;
     case 'apply': {
       const lock = `${explanation.who ?? 'An apply'} has held a state's lock for ${durationText(now - explanation.lockedAt)}`;
       const died = now - explanation.lockedAt >= APPLY_LIMIT ? ', so the apply may have died' : '';
@@ -64,13 +72,14 @@ function overdueText(explanation: Explanation, alert: Alert, now: number): strin
 }
 
 const ENDED = {
+  ack: 'work that was announced with `ack`, whose time is up',
   apply: 'a Terraform apply, which has ended',
   operation: 'a GKE operation, which has ended',
   upgrade: "GKE's own upgrade, which no longer explains this",
 };
 
 /** Decides whether a pending alert starts to fire, or what it waits for and until when. */
-export function withWait(alert: Alert, explanations: Explanation[], timing: Timing, now: number): Alert {
+export function withWait(alert: Alert, explanations: Excuse[], timing: Timing, now: number): Alert {
   const [longest] = explanations
     .map((explanation) => ({ explanation, until: deadlineOf(explanation, alert, timing) }))
     .sort((a, b) => b.until - a.until);

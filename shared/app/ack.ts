@@ -1,27 +1,36 @@
-// Acknowledges a finding or an incident in the store, for the command and for the on-demand function.
-import { acknowledged, alertsNamed } from '../alerts/acknowledge.ts';
-import { labelOf } from '../alerts/alert.ts';
+// Acknowledges a finding, an incident, a cluster or a group in the store, for the command and for the on-demand function.
+import { acknowledged, alertsNamed, isCoveredBy, outlasts } from '../alerts/acknowledge.ts';
+import { findingsIn, labelOf } from '../alerts/alert.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { UsageError } from '../base/errors.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { counted, inert, listed } from '../base/text.ts';
+import { timeText } from '../base/time-text.ts';
 import type { Run } from '../io/run.ts';
+import { namedClusters } from '../matrix/needs.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Matrix } from '../matrix/schema.ts';
+import { type Narrowing, select } from '../report/selection.ts';
 import { readLedger, withLease } from '../store/lease.ts';
-import type { Acknowledgement } from '../store/ledger.ts';
-import type { Store } from '../store/store.ts';
+import type { Acknowledgement, AdvanceAck, Alert, Ledger } from '../store/ledger.ts';
+import { ABSENT, type Store } from '../store/store.ts';
 
 const MAX_DAYS = 90;
 const MAX_REASON_LENGTH = 500;
 
-export interface AckRequest {
-  id: string;
+/** It names one of `id`, `cluster` and `group`. */
+export interface AckRequest extends Narrowing {
+  id?: string;
   /** A duration, such as 12h. */
   for: string;
   reason: string;
+  by?: string;
 }
 
-export interface AckResult extends Acknowledgement {
+export interface AckResult extends AdvanceAck {
   findings: { id: string; label: string }[];
+  /** What became of other acknowledgements, in sentences. */
+  remarks: string[];
 }
 
 function lengthOf(text: string): number {
@@ -34,22 +43,77 @@ function lengthOf(text: string): number {
   }
 }
 
-/** `matrix` is left out when there is none at hand. It serves only to refuse the store of another matrix. */
+/** The clusters and groups are those of the last audit, and those that the matrix names. */
+function placeOf(
+  { memory }: Ledger,
+  matrix: Matrix,
+  { cluster, group }: Narrowing,
+): Pick<AdvanceAck, 'clusters' | 'group'> {
+  const seen = memory?.roster.clusters ?? {};
+  const names = Object.fromEntries(Object.entries(matrix.clusters ?? {}).map(([name, id]) => [id, name]));
+  const groups = [...new Set([...Object.values(seen).flat(), ...Object.keys(matrix.groups ?? {})])].map((name) => ({
+    name,
+    clusters: [],
+  }));
+  const known = [...new Set([...Object.keys(seen), ...namedClusters(matrix)])];
+  const clusters = [...select({ names, groups, clusters: known }, { cluster, group }).clusters];
+  if (clusters.length > 1)
+    throw new UsageError(`${inert(cluster ?? '')} could be ${listed(clusters)}; write project/location/name`);
+  return group === undefined ? { clusters } : { group };
+}
+
+function ackText({ by, until, reason }: Acknowledgement): string {
+  return `${by ? `by ${by} ` : ''}until ${timeText(until)} (${reason})`;
+}
+
+/** One that is made in advance replaces any for the same place, so that it can be ended early. */
+function withAck(ledger: Ledger, matrix: Matrix, request: AckRequest, ack: Acknowledgement): [Ledger, AckResult] {
+  const place = request.id === undefined ? placeOf(ledger, matrix, request) : undefined;
+  const isCovered = (alert: Alert): boolean =>
+    findingsIn([alert]).some((finding) => isCoveredBy({ ...ack, ...place }, finding, ledger.memory?.roster));
+  const alerts = place ? Object.values(ledger.open).filter(isCovered) : alertsNamed(ledger, request.id ?? '');
+  const isReplaced = ({ clusters, group }: AdvanceAck): boolean =>
+    !!place && group === place.group && clusters?.[0] === place.clusters?.[0];
+  const acks = ledger.acks ?? [];
+  const staying = alerts.flatMap((alert) => (alert.ack && outlasts(alert, ack) ? ackText(alert.ack) : []));
+  const remarks = [
+    ...acks
+      .filter((each) => isReplaced(each) && outlasts({ ack: each }, ack))
+      .map((each) => `This shortens the one ${ackText(each)}.`),
+    ...[...groupedBy(staying, String)].map(
+      ([text, same]) => `${counted(same.length, 'finding stays', 'findings stay')} acknowledged ${text}.`,
+    ),
+  ];
+  const next = {
+    ...acknowledged(ledger, alerts, ack),
+    ...(place && { acks: [...acks.filter((each) => !isReplaced(each)), { ...ack, ...place }] }),
+  };
+  return [
+    next,
+    { ...ack, ...place, findings: alerts.map(({ about }) => ({ id: about.id, label: labelOf(about) })), remarks },
+  ];
+}
+
+/** `matrix` is left out when there is none at hand. */
 export async function acknowledge(
   run: Run,
   store: Store,
   matrix: Matrix | undefined,
   request: AckRequest,
 ): Promise<AckResult> {
-  const ack = { until: isoTime(run.startedAt + lengthOf(request.for)), reason: request.reason.trim() };
+  const ack = { until: isoTime(run.startedAt + lengthOf(request.for)), reason: request.reason.trim(), by: request.by };
+  if ([request.id, request.cluster, request.group].filter((each) => each !== undefined).length !== 1)
+    throw new UsageError('ack needs one of an id, `cluster` and `group`.');
   if (ack.reason === '' || ack.reason.length > MAX_REASON_LENGTH)
     throw new UsageError(`\`reason\` must say who is on it or why, in at most ${MAX_REASON_LENGTH} characters.`);
-  // A wrong id is refused before taking the lease, which would write a ledger into a mistyped store.
-  alertsNamed((await readLedger(run, store)).ledger, request.id);
+  // A wrong name is refused before taking the lease, which would write a ledger into a mistyped store.
+  const { ledger, generation } = await readLedger(run, store);
+  withAck(ledger, matrix ?? {}, request, ack);
+  if (generation === ABSENT) throw new UsageError(`${store.location} has no ledger. Check the store's address.`);
   return withLease(run, store, matrix, async (leased) => {
-    const alerts = alertsNamed(leased.ledger, request.id);
-    leased.ledger = acknowledged(leased.ledger, alerts, ack);
+    const [next, result] = withAck(leased.ledger, matrix ?? {}, request, ack);
+    leased.ledger = next;
     await leased.save();
-    return { ...ack, findings: alerts.map(({ about }) => ({ id: about.id, label: labelOf(about) })) };
+    return result;
   });
 }

@@ -5,14 +5,17 @@ import { rawText } from '../base/json.ts';
 import { CHECKS, datasetsFor } from '../checks/index.ts';
 import { DEFAULT_MACHINE_TYPE } from '../gke/defaults.ts';
 import { withPodRanges } from '../gke/usage.ts';
+import { type Recalled, withoutStoredSecrets } from '../history/recall.ts';
+import { shownAddress } from '../io/addresses.ts';
 import { AuditSize } from '../io/audit-size.ts';
 import type { Pattern } from '../io/inputs.ts';
 import { type Run, withShare } from '../io/run.ts';
-import { machineTypesIn } from '../matrix/needs.ts';
+import { hasRules, machineTypesIn } from '../matrix/needs.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import { blindSpot } from '../model/blind-spot.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import type { ClusterRef } from '../model/ids.ts';
+import type { Memory } from '../model/memory.ts';
 import type { States } from '../model/terraform.ts';
 import { projectsOfOlderCopies, statesInUse, withoutPastProjects } from '../ownership/states-in-use.ts';
 import { judgePlan } from '../plan/judge.ts';
@@ -22,9 +25,17 @@ import { reportOf } from '../report/report.ts';
 import { readSaved, savedSnapshot } from '../sources/dumps.ts';
 import type { Wanted } from '../sources/google/dataset.ts';
 import { readLive } from '../sources/google/live.ts';
+import { keysBeingApplied, marksIn } from '../sources/marks.ts';
 import type { LoadedMatrix } from '../sources/matrix-file.ts';
-import { liveProjects, savedProjects, scopeOf, type Sources, withSavedAsDiscovered } from '../sources/scope.ts';
-import { withoutSecrets } from '../sources/secrets.ts';
+import {
+  liveProjects,
+  savedProjects,
+  scopeOf,
+  selectionOf,
+  type Sources,
+  withSavedAsDiscovered,
+} from '../sources/scope.ts';
+import { Secrets, withoutSecrets } from '../sources/secrets.ts';
 import { type Plans, readPlans } from '../sources/terraform/plan.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 import { readStates } from '../sources/terraform/states.ts';
@@ -36,10 +47,15 @@ export interface Fleet {
   snapshot: Snapshot;
   states: States;
   plans?: Plans;
+  secrets: Secrets;
+  /** The clusters in which an apply under way has set a value that may be sensitive. */
+  withheld: Set<string>;
 }
 
 export interface Audit extends Presentable {
   checked: Checked;
+  memory: Memory;
+  withheld: Set<string>;
 }
 
 /** Reading may take this much of the time, so that a run can still report and alert on what it has. */
@@ -64,6 +80,16 @@ const NOTHING_TO_AUDIT = blindSpot(
   },
 );
 
+const NOTHING_TO_COMPARE = blindSpot(
+  'the matrix',
+  {},
+  {
+    code: 'no-data',
+    reason: 'Nothing was compared, since there is no state, no rule and no `checks`.',
+    advice: 'Run where parity.yaml is, add --state, or write a matrix with `gke-parity init`.',
+  },
+);
+
 export function patterns(globs: string[] = []): Pattern[] {
   return globs.map((glob) => ({ glob, from: '.' }));
 }
@@ -85,6 +111,7 @@ export async function readFleet(
   loaded: LoadedMatrix,
   sources: Sources,
   wanted: Wanted = wantedFor(loaded.matrix),
+  recalling?: Promise<Recalled>,
 ): Promise<Fleet> {
   const run = withShare(whole, READING_SHARE);
   const scope = scopeOf(loaded.matrix, sources);
@@ -133,28 +160,66 @@ export async function readFleet(
     sources.live?.length ? fromFiles(sources.live) : fromGoogle(),
     readingStates,
   ]);
-  const states = statesInUse(read, snapshot);
+  const states = { ...statesInUse(read, snapshot), addresses: statePatterns.map(({ glob }) => shownAddress(glob)) };
   const isUnexplained = snapshot.blindSpots.length + states.blindSpots.length === 0 && !plans;
   if (snapshot.projects.length === 0 && isUnexplained) snapshot.blindSpots.push(NOTHING_TO_AUDIT);
-  const { changes, ...hidden } = withoutSecrets({ snapshot, states, changes: plans?.changes ?? [] }, plans?.kept);
-  return { ...hidden, snapshot: withPodRanges(hidden.snapshot), plans: plans && { ...plans, changes } };
+  const { memory } = (await recalling) ?? {};
+  const plain = { snapshot, states, changes: plans?.changes ?? [] };
+  const unsure = keysBeingApplied(plain, run.startedAt, memory?.roster);
+  // A group's name must not change for as long as an apply lasts.
+  const naming = Object.values(loaded.matrix.groups ?? {}).map(({ per }) => `resource_labels.${per}`);
+  for (const [place, paths] of unsure)
+    unsure.set(
+      place,
+      paths.filter((path) => !naming.includes(path)),
+    );
+  const secrets = new Secrets(marksIn(plain, plans?.kept ?? [], memory?.marks), unsure);
+  const withheld = new Set([...unsure.keys()].map((place) => place.split('/', 3).join('/')));
+  const { changes, ...hidden } = withoutSecrets(plain, secrets);
+  return {
+    ...hidden,
+    snapshot: withPodRanges(hidden.snapshot),
+    plans: plans && { ...plans, changes },
+    secrets,
+    withheld,
+  };
 }
 
-export async function audit(run: Run, loaded: LoadedMatrix, sources: Sources = {}): Promise<Audit> {
+export async function audit(
+  run: Run,
+  loaded: LoadedMatrix,
+  sources: Sources = {},
+  recalling?: Promise<Recalled>,
+): Promise<Audit> {
   const { matrix } = loaded;
   const auditSize = new AuditSize(run.settings.heap);
-  const { snapshot, states, plans } = await readFleet({ ...run, auditSize }, loaded, sources);
+  const fleet = await readFleet({ ...run, auditSize }, loaded, sources, undefined, recalling);
+  const { snapshot, states, plans, secrets, withheld } = fleet;
   const checksEnd = run.startedAt + (run.endsAt - run.startedAt) * CHECKS_END;
   auditSize.startChecks(run.clock, Math.max(checksEnd, run.clock.now() + LEAST_FOR_CHECKS));
-  const inputs = { snapshot, states, matrix, now: run.startedAt, auditSize };
+  const past = withoutStoredSecrets((await recalling) ?? {}, secrets);
+  const inputs = {
+    snapshot,
+    states,
+    matrix,
+    now: run.startedAt,
+    auditSize,
+    ...past,
+    selection: selectionOf(matrix, sources),
+  };
   const judged = plans && judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs);
   const checked = judged ?? runChecks(CHECKS, inputs);
-  const report = reportOf(checked, states, {
+  if (!plans && !states.given && !hasRules(matrix) && snapshot.clusters.length > 0)
+    checked.blindSpots.push(NOTHING_TO_COMPARE);
+  const report = reportOf(checked, {
     audited_at: isoTime(run.startedAt),
     observed_at: snapshot.observedAt,
     name: matrix.name,
     plan: plans && true,
     resolved: judged?.resolved,
   });
-  return { report, checked, overview: () => overviewOf(checked, matrix.clusters) };
+  // A new cluster counts as seen only once its apply has ended.
+  for (const id of withheld) if (!past.memory?.roster.clusters[id]) delete checked.memory.roster.clusters[id];
+  const memory = { version: 1, marks: secrets.marks, ...checked.memory } as const;
+  return { report, checked, memory, withheld, overview: () => overviewOf(checked, matrix.clusters) };
 }

@@ -1,4 +1,5 @@
 // Binds a matrix to its sources, so that the code that keeps the ledger need not know how a fleet is read.
+import type { Recalled } from '../history/recall.ts';
 import { LOOK_UP_SHARE, type Run, withShare } from '../io/run.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import type { ChangedBy, Finding } from '../model/finding.ts';
@@ -13,7 +14,7 @@ import { type Audit, audit, type Sources } from './audit.ts';
 export interface Auditor {
   matrix: Matrix;
   /** `withOpenFindings` are projects that stay in the audit even if no state names them any longer. */
-  audit(withOpenFindings?: string[]): Promise<Audit>;
+  audit(withOpenFindings?: string[], recalling?: Promise<Recalled>): Promise<Audit>;
   /** Only the matrix's states name the projects, so even a read-only audit needs the ledger to know them all. */
   followsMatrixStates?: boolean;
   whoChanged?(findings: Finding[], lastRun?: number): Promise<Map<string, ChangedBy>>;
@@ -22,7 +23,8 @@ export interface Auditor {
 export function auditorFor(run: Run, loaded: LoadedMatrix, sources: Sources = {}): Auditor {
   const auditor = {
     matrix: loaded.matrix,
-    audit: (withOpenFindings?: string[]) => audit(run, loaded, { ...sources, withOpenFindings }),
+    audit: (withOpenFindings?: string[], recalling?: Promise<Recalled>) =>
+      audit(run, loaded, { ...sources, withOpenFindings }, recalling),
     followsMatrixStates:
       scopeOf(loaded.matrix, sources).followsInputs && !sources.states?.length && !sources.live?.length,
   };
@@ -38,8 +40,8 @@ export function auditorFor(run: Run, loaded: LoadedMatrix, sources: Sources = {}
 export function withNarrowingChecked(auditor: Auditor, narrowing: Narrowing): Auditor {
   return {
     ...auditor,
-    async audit(withOpenFindings) {
-      const result = await auditor.audit(withOpenFindings);
+    async audit(...known) {
+      const result = await auditor.audit(...known);
       narrowed(result, narrowing);
       return result;
     },

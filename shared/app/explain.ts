@@ -2,14 +2,16 @@
 import { findAttribute, POOLS, read } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
-import type { Checked } from '../audit/run-checks.ts';
+import { type Checked, seatOf } from '../audit/run-checks.ts';
 import { RunError, UsageError } from '../base/errors.ts';
+import { groupedBy } from '../base/grouped.ts';
 import { clipped, counted, inert } from '../base/text.ts';
 import { type Run, withShare } from '../io/run.ts';
 import type { Change } from '../model/change.ts';
-import { levelOf } from '../model/finding-key.ts';
+import { levelOf, placeName } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
-import { resourceOf, UNKNOWN } from '../model/fleet.ts';
+import { UNKNOWN } from '../model/fleet.ts';
+import type { Seat } from '../parity/table.ts';
 import type { ExplainedFinding, PeerValue, RuleLine } from '../report/explanation.ts';
 import { heading, placeText } from '../report/finding-text.ts';
 import type { Report } from '../report/report.ts';
@@ -24,7 +26,10 @@ const MOST_CHANGES = 10;
 const HISTORY_SHOWN = '90d';
 const HISTORY_SHARE = 0.5;
 
-function findingAt({ findings, waived, blind_spots: blindSpots }: Report, start: string): Finding {
+function findingAt({ findings, waived, blind_spots: blindSpots }: Report, id: string): Finding {
+  // The text report shows an id in brackets, and they are easily copied with it.
+  const start = id.replace(/[[\]\s]/g, '').toLowerCase();
+  if (start === '') throw new UsageError("Give the start of a finding's id.");
   const matches = [...findings, ...waived].filter(({ id }) => id.startsWith(start));
   const [only, other] = matches;
   if (only && !other) return only;
@@ -47,14 +52,19 @@ function findingAt({ findings, waived, blind_spots: blindSpots }: Report, start:
   throw new UsageError(`${none} It may be fixed, or come from other sources or another matrix.`);
 }
 
+/** The finding, and those that follow from it. */
+export function findingsToWaive(report: Report, id: string): Finding[] {
+  const finding = findingAt(report, id);
+  if ('waiver' in finding) throw new UsageError(`${finding.id} is waived already.`);
+  if (finding.kind === 'waiver') throw new UsageError(`${finding.id} is about a waiver. Renew or delete that one.`);
+  const effects = groupedBy(report.findings, ({ caused_by: cause }) => cause);
+  const withEffects = (cause: Finding): Finding[] => [cause, ...(effects.get(cause.id) ?? []).flatMap(withEffects)];
+  return withEffects(finding);
+}
+
 /** The finding's attribute in each cluster or pool of its row, with what the table made of it. */
-function peerValues({ table, bases, snapshot }: Checked, finding: Finding): PeerValue[] {
+function peerValues({ table }: Checked, finding: Finding, seat?: Seat): PeerValue[] {
   const attribute = findAttribute(levelOf(finding), finding.attribute ?? '');
-  const cluster = snapshot.clusters.find(({ id }) => id === finding.cluster);
-  const [tied] = bases.get(finding.id)?.tied ?? [];
-  const resource = tied ? resourceOf(tied) : (cluster?.pools.find(({ name }) => name === finding.pool) ?? cluster);
-  const seats = resource ? table.seatsOf(resource).filter(({ group }) => group.name === finding.group) : [];
-  const seat = seats.find(({ row }) => row.name === finding.row) ?? seats[0];
   if (!attribute || !seat || seat.row.peers.length < 2) return [];
   const columns = table.columns(seat.group, seat.row, attribute);
   return seat.row.peers.map((peer) => {
@@ -80,8 +90,14 @@ function rulesOf({ bases }: Checked, { id }: Finding, { file, text }: NonNullabl
     .map((rule) => ({ file, ...rule, text: lines[rule.line - 1]?.trim() ?? '' }));
 }
 
-async function recordedChanges(run: Run, store: Store, { cluster, pool, attribute }: Finding): Promise<Change[]> {
-  const named = findAttribute(pool === null ? 'cluster' : 'pool', attribute ?? '');
+/** The changes in the finding's own place and, against peers, in theirs. A pool goes by its base name, since it may have been replaced. */
+async function recordedChanges(run: Run, store: Store, finding: Finding, seat?: Seat): Promise<Change[]> {
+  const named = findAttribute(levelOf(finding), finding.attribute ?? '');
+  const peers = finding.against.includes('peers') ? (seat?.row.peers ?? []) : [];
+  const places = new Set([
+    placeName(finding.cluster ?? '', finding.pool),
+    ...peers.map(({ place }) => placeName(place.cluster.id, place.pool?.name)),
+  ]);
   const settings = named?.derived?.from ?? (named && [(named.entry?.of ?? named).path]);
   const log = await changesInStore(withShare(run, HISTORY_SHARE), store, { since: HISTORY_SHOWN }).catch(
     (error: unknown) => {
@@ -90,8 +106,7 @@ async function recordedChanges(run: Run, store: Store, { cluster, pool, attribut
     },
   );
   const bearsOnIt = (change: Change): boolean =>
-    change.cluster === cluster &&
-    change.pool === pool &&
+    places.has(placeName(change.cluster, named === POOLS ? null : change.pool)) &&
     (change.attribute === null || (settings?.includes(change.attribute) ?? true));
   return (log?.changes ?? []).filter(bearsOnIt).slice(-MOST_CHANGES);
 }
@@ -104,13 +119,14 @@ export async function explain(
   store?: Store,
 ): Promise<ExplainedFinding> {
   const finding = findingAt(report, start);
+  const seat = seatOf(checked, finding);
   const isWaivable = !('waiver' in finding) && finding.kind !== 'waiver';
   return {
     version: 1,
     finding,
     rules: source ? rulesOf(checked, finding, source) : [],
-    peers: peerValues(checked, finding),
-    changes: store ? await recordedChanges(run, store, finding) : null,
+    peers: peerValues(checked, finding, seat),
+    changes: store ? await recordedChanges(run, store, finding, seat) : null,
     waiver: isWaivable ? waiverLine(waiverFor([finding]), run.startedAt) : null,
   };
 }

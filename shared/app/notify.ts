@@ -22,6 +22,7 @@ import type { Store } from '../store/store.ts';
 import type { Auditor } from './auditor.ts';
 import type { Audit } from './audit.ts';
 import { destinationsOf, forgetOthers, lastKnownRoutes, NETWORK, type Transports } from './destinations.ts';
+import { recall } from './recall.ts';
 
 export interface NotifyOptions {
   store: Store;
@@ -52,9 +53,13 @@ async function auditAndObserve(
   run: Run,
   auditor: Auditor,
   ledger: Ledger,
+  store?: Store,
   delivery?: string,
 ): Promise<[Audit, Ledger]> {
-  const result = await auditor.audit(projectsWithOpenFindings(ledger));
+  const result = await auditor.audit(
+    projectsWithOpenFindings(ledger),
+    store && recall(run, store, auditor.matrix, ledger),
+  );
   const next = observe(ledger, result, auditor.matrix, { now: run.startedAt, delivery });
   const isByHand = ({ against, kind }: Finding): boolean =>
     against.includes('state') && ['divergence', 'missing', 'unmanaged'].includes(kind);
@@ -76,7 +81,7 @@ async function auditAndAnnounce(
   leased: LeasedLedger,
 ): Promise<NotifyOutcome> {
   const { matrix } = auditor;
-  const [audited, ledger] = await auditAndObserve(run, auditor, leased.ledger, delivery);
+  const [audited, ledger] = await auditAndObserve(run, auditor, leased.ledger, store, delivery);
   leased.ledger = ledger;
   const failures: RunError[] = [];
   if (transports) {
@@ -148,6 +153,8 @@ export async function auditAndNotify(run: Run, auditor: Auditor, options: Notify
   // The alerts are out and the lease is given back, so nothing that goes wrong from here on can hold up either.
   const unstored = await saveRun(run, options.store, result, {
     snapshot: result.checked.snapshot,
+    memory: result.memory,
+    withheld: result.withheld,
     ...turn,
     withAuthors: (changes, lastRun) =>
       withAuthors(changes, result.report.findings, lastRun, auditor.whoChanged?.bind(auditor)),
@@ -159,7 +166,7 @@ export async function auditAndNotify(run: Run, auditor: Auditor, options: Notify
 export async function dryRun(run: Run, auditor: Auditor, store?: Store): Promise<{ result: Audit; wouldSend: string }> {
   const { matrix } = auditor;
   const before = store ? checkLedger((await readLedger(run, store)).ledger, run, store, matrix) : emptyLedger();
-  const [audited, ledger] = await auditAndObserve(run, auditor, before);
+  const [audited, ledger] = await auditAndObserve(run, auditor, before, store);
   const dispatch = {
     run,
     routes: matrix,
@@ -177,13 +184,21 @@ export async function auditReadOnly(run: Run, auditor: Auditor, store?: Store): 
       const { ledger } = await readLedger(withShare(run, LOOK_UP_SHARE), from);
       return (ledger.name ?? auditor.matrix.name) === auditor.matrix.name ? ledger : undefined;
     } catch (error) {
-      run.log('WARNING', 'ledger-unread', `Findings will lack first_seen. ${messageOf(error)}`);
+      run.log(
+        'WARNING',
+        'ledger-unread',
+        `Findings will lack first_seen, and the majority will decide who differs. ${messageOf(error)}`,
+      );
       return undefined;
     }
   };
   const reading = store && readHistory(store);
   const known = auditor.followsMatrixStates ? await reading : undefined;
-  const [result, ledger] = await Promise.all([auditor.audit(known && projectsWithOpenFindings(known)), reading]);
+  const recalling = reading?.then((each) => (each && store ? recall(run, store, auditor.matrix, each) : {}));
+  const [result, ledger] = await Promise.all([
+    auditor.audit(known && projectsWithOpenFindings(known), recalling),
+    reading,
+  ]);
   return ledger ? { ...result, report: withHistory(result.report, ledger) } : result;
 }
 

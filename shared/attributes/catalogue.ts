@@ -17,7 +17,6 @@ import {
   covers,
   HOLD_NAMES,
   NOT_BETWEEN_PEERS,
-  NOTES_BETWEEN_PEERS,
   RECREATES_NODES,
   SEVERITY_ROWS,
   WORK_WHILE_OFF,
@@ -58,7 +57,6 @@ function withTraits(field: Field, level: Level): Attribute {
     severity: SEVERITY_ROWS.find(([, blocks]) => listedIn(blocks))?.[0] ?? 'warning',
     recreatesNodes: listedIn(RECREATES_NODES) && !listedIn(CHANGES_IN_PLACE),
     betweenPeers: !listedIn(NOT_BETWEEN_PEERS),
-    noteBetweenPeers: listedIn(NOTES_BETWEEN_PEERS),
     inEffect: IN_EFFECT[level][field.path],
   };
 }
@@ -111,8 +109,8 @@ export function shortName(path: string): string {
 }
 
 export function entryOf(map: Attribute, key: string): Attribute {
-  const { level, severity, recreatesNodes, betweenPeers, noteBetweenPeers, holdsNames } = map;
-  const traits = { level, severity, recreatesNodes, betweenPeers, noteBetweenPeers, holdsNames };
+  const { level, severity, recreatesNodes, betweenPeers, holdsNames } = map;
+  const traits = { level, severity, recreatesNodes, betweenPeers, holdsNames };
   return { ...traits, key, path: `${map.path}.${key}`, type: 'text', children: [], entry: { of: map, key } };
 }
 

@@ -132,25 +132,6 @@ export const NOT_BETWEEN_PEERS = [
   'monitoring_config.advanced_datapath_observability_config.relay_mode',
 ];
 
-/**
- * Attributes that were added after the first release. `same: all` reports a difference in one as a note, so that an
- * upgrade of gke-parity alerts nobody. Drift from state, and a rule that names one, have its usual severity.
- */
-export const NOTES_BETWEEN_PEERS = [
-  ...inNodeConfig('gpudirect_strategy', 'node_image_config', 'taint_config', 'linux_node_config.custom_node_init'),
-  ...inNodeConfig('kubelet_config.crash_loop_back_off', 'kubelet_config.shutdown_grace_period_seconds'),
-  ...inNodeConfig('kubelet_config.shutdown_grace_period_critical_pods_seconds'),
-  'node_drain_config.grace_termination_duration',
-  'node_drain_config.pdb_timeout_duration',
-  'maintenance_policy.exclusion_until_end_of_support',
-  'maintenance_policy.recurring_maintenance_window',
-  ...['agent_sandbox', 'high_scale_checkpointing', 'node_readiness', 'slurm_operator'].map(
-    (addOn) => `addons_config.${addOn}_config`,
-  ),
-  'dataplane_optimization_mode',
-  'node_creation_config',
-];
-
 const NAMES_IN_CONTAINERD = [
   'private_registry_access_config.certificate_authority_domain_config.fqdns',
   ...['server', 'hosts.host', 'hosts.header.value'].map((part) => `registry_hosts.${part}`),

@@ -102,8 +102,6 @@ export interface Attribute extends Field {
   recreatesNodes: boolean;
   /** Whether `same: all` compares it. */
   betweenPeers: boolean;
-  /** `same: all` reports a difference in it as a note. */
-  noteBetweenPeers: boolean;
   /** The path of the switched block that it is in. */
   within?: string;
   /** The path of the switch that it comes and goes with. */

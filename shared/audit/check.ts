@@ -3,6 +3,7 @@ import type { Matrix } from '../matrix/schema.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind } from '../model/finding.ts';
 import type { Severity } from '../model/fleet.ts';
+import type { Roster } from '../model/memory.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { JudgedExpectation } from '../parity/expect.ts';
 import type { RolloutProgress, Rollouts } from '../parity/rollouts.ts';
@@ -17,6 +18,7 @@ export interface Facts extends FleetFacts, Rollouts {
   table: Table;
   expectations: JudgedExpectation[];
   rollouts: RolloutProgress[];
+  roster: Roster;
 }
 
 /** What the checks of the fleet concluded. */

@@ -17,6 +17,8 @@ export interface Difference {
     /** The start of a sentence, such as "3 peers have". */
     whose: string;
     row?: string;
+    /** Set if the standard is the value that all last agreed on. */
+    hasMoved?: 'alone' | 'out of its promotion';
     keys?: string[];
     /** What to take from which peer: the value or, of a map, each key that differs. */
     parts: { place: Place; value: Value | undefined }[];

@@ -1,14 +1,13 @@
 // Work under way that explains a finding: a Terraform apply, a GKE operation, or GKE's own upgrade.
 // An explained finding stays in the report and in the exit status. Only its announcement waits (alerts/waits.ts).
 import { findAttribute, read } from '../attributes/catalogue.ts';
-import { HOUR } from '../base/clock.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { rawText } from '../base/json.ts';
 import { compareVersions, minorSkew } from '../gke/versions.ts';
 import { columnKey, levelOf } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import { type Cluster, type Place, type Pool, resourceOf } from '../model/fleet.ts';
-import type { StateLock } from '../model/terraform.ts';
+import { APPLY_LIMIT, isApply, type StateLock } from '../model/terraform.ts';
 import { sidesOfTie } from '../model/ties.ts';
 import type { AppliedExpectation } from '../parity/expectations.ts';
 import { usesReference } from '../parity/operators.ts';
@@ -18,13 +17,10 @@ import type { Basis } from './result.ts';
 export type Explanation =
   { by: 'apply'; lockedAt: number; who?: string } | { by: 'operation'; isVersionOrSize: boolean } | { by: 'upgrade' };
 
-/** A lock that is older than this was probably left by an apply that died. */
-export const APPLY_LIMIT = 2 * HOUR;
-
 const VERSIONS = ['version', 'master_version', 'minor_version'];
 
 /** An apply causes these for a moment. It does not take a zone down, or make a date pass. */
-const CAUSED_BY_APPLIES: string[] = ['divergence', 'missing', 'unmanaged', 'fit'];
+const CAUSED_BY_APPLIES: string[] = ['divergence', 'missing', 'unmanaged', 'fit', 'departure'];
 
 /** Pools are upgraded if they ask for it. A control plane in no channel, whose pools all opt out, is upgraded by hand. */
 function upgradesItself({ cluster, pool }: Pick<Place, 'cluster' | 'pool'>): boolean {
@@ -62,7 +58,7 @@ export function explainer(
   findings: Finding[],
   bases: ReadonlyMap<string, Basis>,
 ): (finding: Finding) => Explanation[] {
-  const applying = states.read.filter(({ lock }) => lock?.operation === 'OperationTypeApply');
+  const applying = states.read.filter(({ lock }) => lock && isApply(lock));
   const locksBySource = new Map(applying.map(({ source, lock }) => [source, lock]));
   const locksByCluster = new Map(
     applying.flatMap(({ resources, lock }) => resources.map(({ cluster }) => [fleet.idOf(cluster), lock] as const)),

@@ -6,9 +6,9 @@ import { levelOf } from '../model/finding-key.ts';
 import type { Against, Finding, Kind, Resolution } from '../model/finding.ts';
 import type { Cluster, Pool, Resource } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
-import type { Outcome } from '../parity/cells.ts';
+import { keyOf, type Outcome } from '../parity/cells.ts';
 import type { Row } from '../parity/peers.ts';
-import { keyOf, type Seat } from '../parity/table.ts';
+import type { Seat } from '../parity/table.ts';
 import type { Check, Facts } from './check.ts';
 import type { Question, Result } from './result.ts';
 
@@ -34,6 +34,7 @@ function answers(question: Question, earlier: Finding, against?: Against): boole
 const ANSWERS: Record<Outcome['is'], Result['outcome']> = {
   agrees: 'pass',
   differs: 'fail',
+  promoted: 'fail',
   tied: 'fail',
   governed: 'fail',
   unknown: 'unknown',

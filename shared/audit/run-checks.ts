@@ -3,7 +3,9 @@ import { AuditSize } from '../io/audit-size.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import type { Finding, Kind, Resolution, WaivedFinding } from '../model/finding.ts';
-import type { Snapshot } from '../model/fleet.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
+import { resourceOf, type Snapshot } from '../model/fleet.ts';
+import type { Earlier, Memory } from '../model/memory.ts';
 import type { States } from '../model/terraform.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import { expectationsIn } from '../parity/expectations.ts';
@@ -11,8 +13,9 @@ import { brokenIn, verdictOn } from '../parity/expect.ts';
 import { fleetFactsOf } from '../parity/facts.ts';
 import { membershipsOf } from '../parity/members.ts';
 import { progressOf, rolloutsByResource } from '../parity/rollouts.ts';
+import { nextRoster } from '../parity/roster.ts';
 import { type AuditedGroup, withRows } from '../parity/rows.ts';
-import { type Judging, Table } from '../parity/table.ts';
+import { type Judging, type Seat, Table } from '../parity/table.ts';
 import { applyWaivers, waiverOnCell } from '../waivers/matching.ts';
 import { withCauses } from './causes.ts';
 import type { Check, Facts } from './check.ts';
@@ -31,11 +34,19 @@ export interface Inputs {
   /** Without one, the checks have no limits. */
   auditSize?: AuditSize;
   plan?: FleetFacts['plan'];
+  memory?: Memory;
+  earlier?: Earlier;
+  /** As in a roster. */
+  selection?: string;
 }
 
 export interface Checked {
   /** The fleet that was judged. */
   snapshot: Snapshot;
+  fleet: FleetIndex;
+  states: States;
+  /** For the next audit. */
+  memory: Pick<Memory, 'roster' | 'settled'>;
   findings: Finding[];
   waived: WaivedFinding[];
   blindSpots: BlindSpot[];
@@ -53,7 +64,8 @@ export interface Checked {
   explanations: (finding: Finding) => Explanation[];
 }
 
-function factsOf({ snapshot, states, matrix, now, auditSize = new AuditSize(Infinity), plan }: Inputs): Facts {
+function factsOf(inputs: Inputs): Facts {
+  const { snapshot, states, matrix, now, auditSize = new AuditSize(Infinity), plan, memory, selection = '' } = inputs;
   const read = fleetFactsOf({ snapshot, states, matrix, now, auditSize, plan });
   const memberships = Object.entries(matrix.groups ?? {}).flatMap(([name, group]) => membershipsOf(read, name, group));
   const rollouts = (matrix.rollouts ?? []).map((rollout) => progressOf(read, memberships, rollout));
@@ -67,7 +79,11 @@ function factsOf({ snapshot, states, matrix, now, auditSize = new AuditSize(Infi
     ...facts,
     groups,
     expectations,
-    table: new Table({ ...facts, broken: brokenIn(expectations), waiverOn }, groups),
+    roster: nextRoster(facts, groups, selection, memory?.roster),
+    table: new Table(
+      { ...facts, broken: brokenIn(expectations), waiverOn, settled: memory?.settled, earlier: inputs.earlier },
+      groups,
+    ),
   };
 }
 
@@ -123,6 +139,9 @@ export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
   const explained = withCauses(open, facts.fleet).map((each) => withExplanation(each, explanations(each), facts.now));
   return {
     snapshot,
+    fleet: facts.fleet,
+    states,
+    memory: { roster: facts.roster, settled: (inputs.earlier ?? inputs.memory) ? facts.table.settling().next() : [] },
     findings: [...explained, ...ofMatrix].sort(worstFirst),
     waived: waived.sort(worstFirst),
     blindSpots,
@@ -138,4 +157,13 @@ export function runChecks(checks: readonly Check[], inputs: Inputs): Checked {
     resolution: resolver(facts, checks, results),
     explanations,
   };
+}
+
+/** The row that a finding is in. */
+export function seatOf({ table, bases, fleet }: Checked, finding: Finding): Seat | undefined {
+  const cluster = fleet.get(finding.cluster ?? '');
+  const [tied] = bases.get(finding.id)?.tied ?? [];
+  const resource = tied ? resourceOf(tied) : (cluster?.pools.find(({ name }) => name === finding.pool) ?? cluster);
+  const seats = resource ? table.seatsOf(resource).filter(({ group }) => group.name === finding.group) : [];
+  return seats.find(({ row }) => row.name === finding.row) ?? seats[0];
 }

@@ -43,7 +43,7 @@ export function clustersInNoGroup(groups: Membership[], clusters: Cluster[]): Bl
       {
         code: 'passed-over',
         reason: `No group's rules were applied to ${listed(ids, MOST_NAMED)}, for lack of a label that a selector asks for: ${listed([...new Set(left.flatMap(lacking))])}.`,
-        advice: 'Label them, or leave them out with `select.exclude`. Set `count` to be alerted when a member goes.',
+        advice: 'Label them, or leave them out with `select.exclude`.',
       },
     ),
   ];

@@ -1,6 +1,7 @@
 import type { Check } from '../audit/check.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import { conflict } from './conflict.ts';
+import { departure } from './departure.ts';
 import { divergence } from './divergence/index.ts';
 import { fit } from './fit.ts';
 import { headroom } from './headroom/index.ts';
@@ -19,14 +20,15 @@ import { zones } from './zones.ts';
 export const CHECKS: readonly Check[] = [
   missing,
   unmanaged,
+  departure,
   conflict,
   retirement,
-  rollout,
   zones,
   fit,
   headroom,
   health,
   divergence,
+  rollout,
   ignoredCode,
   plan,
   rule,

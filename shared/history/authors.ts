@@ -6,7 +6,7 @@ import type { ChangedBy, Finding } from '../model/finding.ts';
 /** A change is logged when it is asked for, and shows in GKE only when its operation has got far enough. */
 const LONGEST_OPERATION = 120 * MINUTE;
 
-const KIND_OF = { created: 'unmanaged', deleted: 'missing', changed: 'divergence' } as const;
+const KIND_OF = { created: 'unmanaged', deleted: 'missing', left: 'departure', changed: 'divergence' } as const;
 
 type LookUp = (findings: Finding[], lastRun?: number) => Promise<Map<string, ChangedBy>>;
 

@@ -1,10 +1,18 @@
 // The recorded changes: one file for each day that had any, so that a month is a few dozen small reads.
+import { isDeepStrictEqual } from 'node:util';
+import pLimit from 'p-limit';
 import * as z from 'zod';
+import { findAttribute } from '../attributes/catalogue.ts';
+import { shown } from '../attributes/shown.ts';
 import { RunError } from '../base/errors.ts';
 import { groupedBy } from '../base/grouped.ts';
 import type { Run } from '../io/run.ts';
 import { parseJson } from '../io/text-file.ts';
 import type { Change } from '../model/change.ts';
+import type { Shown } from '../model/finding.ts';
+import { stableId } from '../model/ids.ts';
+import type { Marks } from '../model/memory.ts';
+import { Secrets } from '../sources/secrets.ts';
 import { storedChange } from '../store/stored-shapes.ts';
 import { ABSENT, type Store } from '../store/store.ts';
 import { versioned } from '../store/versioned.ts';
@@ -49,4 +57,38 @@ export async function fileChanges(
     const text = JSON.stringify({ version: 1, changes: [...filed, ...added], groups });
     await store.write(run, `${FOLDER}${day}.json`, text, generation);
   }
+}
+
+/** A change may have been recorded before Terraform marked its value. */
+export function withoutMarked(changes: Change[], marks: Marks): Change[] {
+  const secrets = new Secrets(marks);
+  return changes.map((change) => {
+    const { cluster, pool, attribute: path } = change;
+    const attribute = findAttribute(pool === null ? 'cluster' : 'pool', path ?? '');
+    const hidden = (value: Shown): Shown =>
+      attribute && value ? shown(attribute, secrets.value(value, attribute.path, cluster, pool ?? undefined)) : value;
+    return attribute ? { ...change, before: hidden(change.before), after: hidden(change.after) } : change;
+  });
+}
+
+export function digestOfMarks(marks: Marks): string | undefined {
+  const places = Object.keys(marks).sort();
+  return places.length > 0 ? stableId(JSON.stringify(places.map((place) => [place, marks[place]]))) : undefined;
+}
+
+/** Rewrites each day that shows a marked value. */
+export async function hideMarked(run: Run, store: Store, marks: Marks): Promise<void> {
+  await pLimit(8).map(await recordedDays(run, store), async (day) => {
+    const stored = await store.read(run, `${FOLDER}${day}.json`);
+    // A damaged day is shown to nobody, and must not keep new changes from being recorded.
+    const { changes: filed = [], groups } = versioned(dayFile, parseJson(stored?.text ?? ''), day) ?? {};
+    const changes = withoutMarked(filed, marks);
+    if (!isDeepStrictEqual(changes, filed))
+      await store.write(
+        run,
+        `${FOLDER}${day}.json`,
+        JSON.stringify({ version: 1, changes, groups }),
+        stored?.generation ?? ABSENT,
+      );
+  });
 }

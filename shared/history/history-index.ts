@@ -37,6 +37,8 @@ const historyIndex = z.object({
   gaps: storedGaps,
   /** That of the known fleet, by which an older copy of it is told. */
   revision: z.number().default(0),
+  /** A digest of the marks that the recorded changes are known to respect. */
+  marks: z.string().optional(),
 });
 
 export type HistoryIndex = z.infer<typeof historyIndex>;
@@ -64,7 +66,7 @@ export function nextIndex(
   earlier: HistoryIndex | undefined,
   report: Report,
   added: Change[],
-  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps' | 'revision'>,
+  now: Pick<HistoryIndex, 'begins' | 'unread' | 'directory' | 'gaps' | 'revision' | 'marks'>,
 ): HistoryIndex {
   const changes = [...(earlier?.changes ?? []), ...added];
   return {

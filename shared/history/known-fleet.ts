@@ -7,11 +7,12 @@ import { valuesTest } from '../attributes/well-formed.ts';
 import { DAY } from '../base/clock.ts';
 import { parseJson } from '../io/text-file.ts';
 import type { Change, Gap } from '../model/change.ts';
-import type { Snapshot } from '../model/fleet.ts';
+import type { Cluster, Snapshot } from '../model/fleet.ts';
 import { byText, projectOf } from '../model/ids.ts';
 import { shaped, storedChange, storedGaps, text, texts } from '../store/stored-shapes.ts';
 import { versioned } from '../store/versioned.ts';
 import {
+  asSighted,
   differencesBetween,
   lifeEvent,
   type Sighting,
@@ -70,12 +71,21 @@ function sightingIn(line: string): Sighting | undefined {
   return storedSighting.safeParse(parseJson(line)).data;
 }
 
+/** The cluster as it was last seen: itself, if nothing has changed. */
+export function lastSighting({ clusters }: KnownFleet, cluster: Cluster): Cluster | undefined {
+  const line = clusters.get(cluster.id);
+  if (line === undefined || line === JSON.stringify(sightingOf(cluster))) return line ? cluster : undefined;
+  const sighting = sightingIn(line);
+  return sighting && asSighted(cluster, sighting);
+}
+
 /** Brings `known` up to date with a snapshot, and returns what changed. A cluster whose line is damaged starts anew. */
 export function advance(
   known: KnownFleet,
   snapshot: Snapshot,
   at: string,
   onDamage?: (cluster: string) => void,
+  withheld?: ReadonlySet<string>,
 ): Change[] {
   const changes: Change[] = [];
   const add = (cluster: string, { event, ...rest }: UndatedChange): number =>
@@ -83,7 +93,7 @@ export function advance(
   for (const cluster of snapshot.clusters) {
     const sighting = sightingOf(cluster);
     const [before, now] = [known.clusters.get(cluster.id), JSON.stringify(sighting)];
-    if (before === now) continue;
+    if (before === now || withheld?.has(cluster.id)) continue;
     if (before === undefined) {
       // In a project that was never listed whole, the cluster may have been there all along.
       if (known.projects.has(cluster.project)) add(cluster.id, lifeEvent('created'));

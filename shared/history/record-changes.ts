@@ -4,21 +4,26 @@ import { listed } from '../base/text.ts';
 import type { Run } from '../io/run.ts';
 import type { Change } from '../model/change.ts';
 import type { Snapshot } from '../model/fleet.ts';
+import type { Memory } from '../model/memory.ts';
 import type { Report } from '../report/report.ts';
 import { type Directory, groupsByCluster } from '../report/selection.ts';
 import type { Turn } from '../store/lease.ts';
 import { ABSENT, type Store } from '../store/store.ts';
-import { fileChanges, recordedDays } from './change-days.ts';
+import { digestOfMarks, fileChanges, hideMarked, recordedDays, withoutMarked } from './change-days.ts';
 import { type HistoryIndex, INDEX, nextIndex, readIndex } from './history-index.ts';
 import { advance, knownFleetText, parseKnownFleet, type StoredFleet, unknownFleet } from './known-fleet.ts';
 import { LATEST_SNAPSHOT, replay, snapshotIn, snapshotTimes } from './replay.ts';
+import { lifeEvent } from './sightings.ts';
 
-const KNOWN_FLEET = 'history/fleet.jsonl';
+export const KNOWN_FLEET = 'history/fleet.jsonl';
 
 export interface Sighted extends Pick<Turn, 'previousAudit'> {
   report: Report;
   snapshot: Snapshot;
   directory: Directory;
+  memory: Memory;
+  /** Their changes are left for a later run. */
+  withheld: ReadonlySet<string>;
   /** Adds who made each change, where that can be found. They were all made after `lastRun`. */
   withAuthors: (changes: Change[], lastRun?: string) => Promise<Change[]>;
 }
@@ -69,7 +74,7 @@ function notInIndex(changes: Change[], index?: HistoryIndex): Change[] {
 async function updateKnownFleet(
   run: Run,
   store: Store,
-  { report: { audited_at: now }, snapshot, withAuthors, previousAudit }: Sighted,
+  { report: { audited_at: now }, snapshot, withAuthors, previousAudit, memory, withheld }: Sighted,
   index: HistoryIndex | undefined,
   hasHistory: boolean,
 ): Promise<StoredFleet & { isNew: boolean }> {
@@ -82,9 +87,14 @@ async function updateKnownFleet(
   const { known } = start;
   const before = { clusters: new Map(known.clusters), projects: new Map(known.projects) };
   const damaged: string[] = [];
-  const found = advance(known, snapshot, now, (cluster) => damaged.push(cluster));
-  const unfiled = notInIndex(start.changes, index);
-  const isNew = !start.isStored || !isDeepStrictEqual(before, known);
+  const found = advance(known, snapshot, now, (cluster) => damaged.push(cluster), withheld);
+  const hidden = withoutMarked(start.changes, memory.marks);
+  const unfiled = notInIndex(hidden, index);
+  const left = memory.roster.departures
+    .filter(({ at }) => at === now || at > (index?.runs.at(-1) ?? ''))
+    .map(({ at, cluster, group }): Change => ({ at, ...lifeEvent('left'), cluster, ...(group && { group }) }))
+    .filter((change) => !hidden.some((other) => isDeepStrictEqual(change, other)));
+  const isNew = !start.isStored || left.length > 0 || !isDeepStrictEqual([before, start.changes], [known, hidden]);
   // A run that is not in the index may still be about to write. Writing first makes that fail, even if nothing is new.
   if (!isNew && index?.runs.at(-1) === previousAudit) return { ...start, changes: unfiled, isNew };
   const lastRun = index?.runs.findLast((time) => time <= now) ?? start.lastRun;
@@ -97,7 +107,7 @@ async function updateKnownFleet(
     );
   const next = {
     known,
-    changes: [...unfiled, ...(await withAuthors(found, lastRun))],
+    changes: [...unfiled, ...(await withAuthors(found, lastRun)), ...left],
     gaps,
     revision: start.revision + 1,
   };
@@ -114,8 +124,11 @@ export async function recordChanges(
   store: Store,
   sighted: Sighted,
 ): Promise<{ index: HistoryIndex; isFleetNew: boolean }> {
-  const { report, snapshot, directory } = sighted;
-  const { index: earlier, generation } = await readIndex(run, store);
+  const { report, snapshot, directory, memory } = sighted;
+  const { index: stored, generation } = await readIndex(run, store);
+  const marks = digestOfMarks(memory.marks);
+  if (marks !== undefined && marks !== stored?.marks) await hideMarked(run, store, memory.marks);
+  const earlier = stored && { ...stored, changes: withoutMarked(stored.changes, memory.marks) };
   const [firstDay] = earlier ? [] : await recordedDays(run, store);
   const { changes, gaps, revision, isNew } = await updateKnownFleet(
     run,
@@ -136,6 +149,7 @@ export async function recordChanges(
     directory,
     gaps,
     revision,
+    marks,
   });
   await store.write(run, INDEX, JSON.stringify({ version: 1, ...index }), generation);
   return { index, isFleetNew: isNew };

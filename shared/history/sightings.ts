@@ -19,6 +19,7 @@ import {
   type Value,
   type Values,
 } from '../model/fleet.ts';
+import { baseName } from '../model/generated-names.ts';
 
 interface SightedSettings {
   values: Values;
@@ -95,7 +96,28 @@ export function sightingOf(cluster: Cluster): Sighting {
   };
 }
 
-export function lifeEvent(event: 'created' | 'deleted', pool: string | null = null): UndatedChange {
+/** The cluster with the settings of a sighting of it. */
+export function asSighted(cluster: Cluster, { values, unknown, pools }: Sighting): Cluster {
+  const poolOf = ({ name, size, ...own }: PoolSighting): Pool => {
+    const { initial = 0, measured = initial } = size ?? {};
+    return {
+      name,
+      values: {
+        ...own.values,
+        initial_node_count: initial,
+        node_count: typeof measured === 'number' ? measured : initial,
+      },
+      unknown: new Set(own.unknown),
+      reported: cluster.pools.find((pool) => baseName(pool.name) === baseName(name))?.reported,
+      nodesByZone: typeof measured === 'number' ? undefined : measured,
+      changing: false,
+      gkeOwned: false,
+    };
+  };
+  return { ...cluster, values, unknown: new Set(unknown), pools: pools.map(poolOf) };
+}
+
+export function lifeEvent(event: 'created' | 'deleted' | 'left', pool: string | null = null): UndatedChange {
   return { event, pool, attribute: null, before: null, after: null };
 }
 
@@ -105,7 +127,7 @@ function inEffectBeside(settings: SightedSettings, other: SightedSettings): Sigh
   return { ...settings, values: { ...settings.values, ...Object.fromEntries(known) } };
 }
 
-/** A label is hidden only in runs that could read the state which marks it. If either run hid it, the history does. */
+/** A value is hidden only once it is marked. If either sighting hid it, the history does. */
 function hiddenLike(value: Value | undefined, other: Value | undefined): Value | undefined {
   if (typeof value === 'string')
     return typeof other === 'string' && isHidden(other) && !isHidden(value) ? hide(value) : value;

@@ -78,12 +78,20 @@ function checkGroup(group: Raw, path: Path, names: ClusterNames, complain: Compl
   checkRules(group, path, entriesOf(group.pools).some(([, role]) => role.same) ? [] : undefined);
 }
 
+export const SAY_WHY = 'SAY WHY';
+
+export function isPlaceholder(reason: string): boolean {
+  return reason.trim().toUpperCase() === SAY_WHY;
+}
+
 function checkWaiver(waiver: Raw, path: Path, groups: unknown, complain: Complain): void {
   if (!['id', 'group', 'cluster', 'kind', 'attribute'].some((key) => key in waiver)) {
     complain('needs at least one of id, group, cluster, kind and attribute', path);
   }
   if ('values' in waiver && ('value' in waiver || !('attribute' in waiver)))
     complain('needs "attribute", and cannot stand beside "value"', [...path, 'values']);
+  if (isPlaceholder(rawText(waiver.reason)))
+    complain('is still the placeholder; say why this is accepted', [...path, 'reason']);
   const group = rawText(waiver.group);
   if (group && !declaredGroup(groups, group))
     complain(
@@ -96,9 +104,7 @@ function checkWaiver(waiver: Raw, path: Path, groups: unknown, complain: Complai
   const attribute =
     findAttribute('pool', rawText(waiver.attribute)) ?? findAttribute('cluster', rawText(waiver.attribute));
   const isBlockAsReported = attribute?.switchedBy && isRecord(waiver.value);
-  // For peers with no majority, the value is the list of their values.
-  const mayBeTie = waiver.cluster === undefined && Array.isArray(waiver.value) && waiver.value.length > 1;
-  if (attribute && 'value' in waiver && !isBlockAsReported && !mayBeTie && !isDigestPin(waiver.value))
+  if (attribute && 'value' in waiver && !isBlockAsReported && !isDigestPin(waiver.value))
     attempt(complain, [...path, 'value'], () => valueFor(attribute, waiver.value));
 }
 

@@ -9,7 +9,9 @@ const slackSettings = {
   channel: text.describe('"#name", or a channel id.'),
   min_severity,
   for: duration.describe('How long a finding must last before it is announced.'),
-  remind: duration.describe('How often to remind of an open incident; 0 for never.'),
+  remind: duration.describe(
+    'How often to remind of an open incident; 0 for never. Left out: daily if it is critical, else weekly.',
+  ),
   upgrade_grace: duration.describe("How long versions may differ while GKE's own upgrade goes round. 14d if left out."),
 };
 

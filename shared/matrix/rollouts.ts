@@ -3,12 +3,13 @@ import * as z from 'zod';
 import { shortName } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
 import type { Attribute, Level } from '../attributes/types.ts';
+import { DAY } from '../base/clock.ts';
 import { dig, isRecord, type Raw, rawText } from '../base/json.ts';
 import type { Value, Values } from '../model/fleet.ts';
 import { expectationsOf } from './attributes.ts';
 import { type ClusterNames, memberPatternOf, resolvedName } from './cluster-names.ts';
 import { suggestion } from './nearest.ts';
-import { attempt, type Complain, custom, date, Invalid, object, STRING, text, written } from './parts.ts';
+import { attempt, type Complain, custom, date, duration, Invalid, object, STRING, text, written } from './parts.ts';
 import { isInGroup, isLabelPattern, matchesCluster, matchesGlob } from './select.ts';
 import { type Move, REFERENCE } from './types.ts';
 
@@ -60,11 +61,22 @@ function movesOf(entry: Raw, complain: Complain): Move[] {
   });
 }
 
-export function rolloutsSchema(names: ClusterNames) {
-  const values = custom({ type: 'object' }, (raw) => raw);
+function orderSchema(names: ClusterNames) {
   const wave = custom({ anyOf: [STRING, { type: 'array', items: STRING }] }, (raw) =>
     [raw].flat().map((each) => memberPatternOf(each, names)),
   );
+  return z.array(wave).describe('Waves of clusters. The first wave that matches a cluster counts.');
+}
+
+export function promotionSchema(names: ClusterNames) {
+  const within = duration.describe('How long a change may take to reach every cluster. 14d if left out.');
+  return object({ order: orderSchema(names), within })
+    .transform((promotion) => ({ within: 14 * DAY, ...promotion }))
+    .describe('A change through Terraform that starts in the first wave is a rollout, and no difference.');
+}
+
+export function rolloutsSchema(names: ClusterNames) {
+  const values = custom({ type: 'object' }, (raw) => raw);
   const entry = object({
     name: text,
     group: text,
@@ -72,7 +84,7 @@ export function rolloutsSchema(names: ClusterNames) {
     pool: text.describe('A glob for the pools that change, in place of a role.'),
     from: values.describe('The values that are going.'),
     to: values.describe('The values that are coming.'),
-    order: z.array(wave).describe('Waves of clusters. The first wave that matches a cluster counts.'),
+    order: orderSchema(names),
     by: date.describe('The last allowed day.'),
     owner: text,
     reason: text,

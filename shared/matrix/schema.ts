@@ -15,7 +15,7 @@ import { clusterIdOf, clusterIdOrLabelOf, type ClusterNames, clusterPatternOf, r
 import { notifySchema, slack, slackWithRoutes } from './notify.ts';
 import { architectureOf, taintOf } from './operands.ts';
 import { choice, custom, Invalid, listOf, nameOf, object, quoted, STRING, text, written } from './parts.ts';
-import { rolloutsSchema } from './rollouts.ts';
+import { promotionSchema, rolloutsSchema } from './rollouts.ts';
 import { poolMatch, selector } from './selectors.ts';
 import { discoverSchema, terraformSchema } from './sources.ts';
 import type { CheckSettings, Extensions, Written } from './types.ts';
@@ -130,6 +130,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions) {
     reference: custom(STRING, (raw) => clusterIdOrLabelOf(raw, names)).describe(
       'The standard for `same`: a cluster, or KEY=VALUE. Left out: the majority.',
     ),
+    promotion: promotionSchema(names),
     checks: checkSettings,
     ...rules('cluster', false),
     pools: z

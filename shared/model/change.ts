@@ -5,7 +5,9 @@ import type { Severity } from './fleet.ts';
 export interface Change {
   /** When it was first seen. It happened after the sighting before. */
   at: string;
-  event: 'created' | 'changed' | 'deleted';
+  /** A cluster has `left` the audit, or `group`, though the matrix did not change. */
+  event: 'created' | 'changed' | 'deleted' | 'left';
+  group?: string;
   cluster: string;
   pool: string | null;
   /** Null when the cluster or pool itself was created or deleted. */

@@ -54,7 +54,7 @@ export interface CommonFields {
   /** From the ledger: the end of that wait. */
   waits_until?: string;
   /** From the ledger: someone is working on it. */
-  acknowledged?: { until: string; reason: string };
+  acknowledged?: { until: string; reason: string; by?: string };
   first_seen?: string;
   changed_by?: ChangedBy;
 }
@@ -66,6 +66,9 @@ export type FieldsOf<K extends Kind> = FieldsByKind[K] &
   Partial<Record<Exclude<KindField, keyof FieldsByKind[K]>, never>>;
 
 export type Finding<K extends Kind = Kind> = { [Each in K]: CommonFields & { kind: Each } & FieldsOf<Each> }[K];
+
+/** One value in one place. */
+export type Sample = Pick<CommonFields, 'cluster' | 'pool' | 'attribute' | 'live'>;
 
 export type WaivedFinding = Finding & { waiver: { reason: string; owner: string | null; until: string | null } };
 

@@ -1,3 +1,4 @@
+import { HOUR } from '../base/clock.ts';
 import type { BlindSpot } from './blind-spot.ts';
 import type { TerraformLink } from './finding.ts';
 import type { Resource, Value } from './fleet.ts';
@@ -32,6 +33,13 @@ export interface StateLock {
   who?: string;
 }
 
+/** A lock that is older than this was probably left by an apply that died. */
+export const APPLY_LIMIT = 2 * HOUR;
+
+export function isApply({ operation }: StateLock): boolean {
+  return operation === 'OperationTypeApply';
+}
+
 export interface State {
   source: string;
   lineage?: string;
@@ -47,6 +55,8 @@ export interface State {
 export interface States {
   /** Whether any source of states was given. */
   given: boolean;
+  /** Each of those sources, as a blind spot shows it. */
+  addresses?: string[];
   read: State[];
   /** States with a lower serial than another of their lineage. What counts of them depends on what is live. */
   olderCopies?: State[];

@@ -21,6 +21,8 @@ export interface Standard {
   /** The references with that value or, where none decides, the clusters. */
   votes: number;
   isOfReferences: boolean;
+  /** It is the last value that all agreed on. With no `votes`, its one cell is as it was then. */
+  isSettled?: true;
   /** What was not read could not make another value the standard. */
   isCertain: boolean;
 }
@@ -28,6 +30,8 @@ export interface Standard {
 export type Outcome =
   | { is: 'agrees'; standard: Standard }
   | { is: 'differs'; standard: Standard; from: Cell }
+  /** It has the new value of a promotion, which is the finding. */
+  | { is: 'promoted' }
   | { is: 'tied'; sides: Cell[][] }
   /** With no line, no rule asks for it to be compared. */
   | { is: 'excepted'; by?: RuleRef }
@@ -170,4 +174,8 @@ export function attributesThatVary(peers: Peer[]): Attribute[] {
   const comparisons = new Set(peers.map(({ comparison }) => comparison));
   const compared = new Map([...comparisons].flatMap(({ attributes }) => [...attributes]));
   return [...new Set([...compared.values()].filter((each) => each !== POOLS && varies(each)).map(columnFor))];
+}
+
+export function keyOf({ key }: Column, { value }: Cell): string | undefined {
+  return key === undefined ? undefined : (Object.keys(mapOf(value))[0] ?? key);
 }

@@ -1,11 +1,11 @@
 // Who is in a group, and which pools fill its roles.
-import { plainLabels } from '../attributes/hidden.ts';
+import { digestsOf, isHidden, plainLabels } from '../attributes/hidden.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { groupRulesFor, overridesFor, roleRulesFor } from '../matrix/rules.ts';
 import type { Group, RoleRules, Rules } from '../matrix/schema.ts';
 import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../matrix/select.ts';
 import type { RuleRef } from '../matrix/types.ts';
-import { type Cluster, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
+import { type Cluster, mapOf, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import { byText } from '../model/ids.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
@@ -109,7 +109,9 @@ export function memberOf(facts: FleetFacts, group: Group, cluster: Cluster, isRe
 
 /** The name of the cluster's group. With `per`, a cluster without the label stays under the declared name. */
 export function groupNameFor(declaredAs: string, { per }: Group, cluster: Pick<Cluster, 'values'>): string {
-  const value = per === undefined ? '' : labelOf(cluster, per);
+  const value = per === undefined || !labelOf(cluster, per) ? '' : (mapOf(cluster.values.resource_labels)[per] ?? '');
+  // Six digits keep a few hundred groups apart.
+  if (isHidden(value)) return `${declaredAs}/hidden-${digestsOf(value)[0]?.slice(0, 6)}`;
   return value ? `${declaredAs}/${value}` : declaredAs;
 }
 

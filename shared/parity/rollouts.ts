@@ -2,12 +2,15 @@
 import { CATALOGUE, read } from '../attributes/catalogue.ts';
 import { againstMatrix, alike } from '../attributes/compare.ts';
 import type { Attribute } from '../attributes/types.ts';
+import { hasPassed } from '../matrix/dates.ts';
 import type { Rollout } from '../matrix/rollouts.ts';
 import { isInGroup, matchesPool, picksCluster } from '../matrix/select.ts';
 import type { Move } from '../matrix/types.ts';
-import { type Cluster, type Place, type Resource, resourceOf, UNKNOWN } from '../model/fleet.ts';
+import type { Sample } from '../model/finding.ts';
+import { type Cluster, type Place, type Pool, type Resource, resourceOf, UNKNOWN } from '../model/fleet.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Member, Membership } from './members.ts';
+import { isExcepted } from './peers.ts';
 
 export type RolloutSide = 'from' | 'to';
 
@@ -15,12 +18,14 @@ export interface ClusterProgress {
   cluster: Cluster;
   /** The cluster itself, or those of its pools that the rollout changes. */
   places: Place[];
-  /** Counted from 0. A cluster that no wave names comes last. */
   wave: number;
   /** Every place has every new value. */
   done: boolean;
   /** The share of its places' values that are the new ones. */
   share: number;
+  /** It has moved, and an earlier wave has not. */
+  isAhead: boolean;
+  isLate: boolean;
   /** A value that could not be read, so that the cluster may or may not be done. */
   unread?: { place: Place; attribute: Attribute };
 }
@@ -30,8 +35,9 @@ export interface RolloutProgress {
   clusters: ClusterProgress[];
   /** The group may have clusters or pools that were not seen. */
   isPartial: boolean;
-  /** The first wave's patterns that pick no cluster, which leaves the order unguarded. */
   emptyWave?: string[];
+  /** Set if nobody declared it. Its sample is a new value, in a place that has it. */
+  promotion?: { sample?: Sample };
 }
 
 export interface Rollouts {
@@ -58,37 +64,67 @@ function placesOf({ role, pool }: Rollout, { place, roles }: Member): Place[] | 
   return pools.length > 0 ? pools.map((each) => ({ ...place, pool: each })) : undefined;
 }
 
-function progressIn({ fleet }: FleetFacts, rollout: Rollout, member: Member): ClusterProgress[] {
-  const { moves, order = [] } = rollout;
+/** Counted from 0. A cluster that no wave names comes last. */
+export function waveOf({ fleet }: FleetFacts, order: string[][] | undefined, cluster: Cluster): number {
+  const wave =
+    order?.findIndex((patterns) => patterns.some((pattern) => picksCluster(fleet.resolve(pattern), cluster))) ?? 0;
+  return wave < 0 ? (order?.length ?? 0) : wave;
+}
+
+/** The first wave that picks no member, which leaves the order unguarded. */
+export function emptyWaveIn(facts: FleetFacts, members: Member[], order: string[][] = []): string[] | undefined {
+  return order.find((wave) => !members.some(({ place }) => waveOf(facts, [wave], place.cluster) === 0));
+}
+
+/** A cluster that may differ in an attribute is no part of a rollout of it. */
+function movesIn({ moves }: Rollout, { rules, roles }: Member, pool?: Pool): Move[] {
+  const role = [...roles.values()].find(({ places }) => places.some((place) => place.pool === pool));
+  const except = [...(rules.except ?? []), ...(role?.rules.except ?? [])];
+  return moves.filter(({ attribute }) => !isExcepted(attribute, except));
+}
+
+function progressIn(facts: FleetFacts, rollout: Rollout, member: Member): ClusterProgress[] {
   const { cluster } = member.place;
-  const places = placesOf(rollout, member);
-  if (!places) return [];
-  const pairs = places.flatMap((place) => moves.map((move) => ({ place, move, attribute: move.attribute })));
+  const all = placesOf(rollout, member);
+  const pairs = (all ?? []).flatMap((place) =>
+    movesIn(rollout, member, place.pool).map((move) => ({ place, move, attribute: move.attribute })),
+  );
+  if (!all || (all.length > 0 ? pairs : movesIn(rollout, member)).length === 0) return [];
   const moved = pairs.filter(({ place, move }) => holdsSide(place, move, 'to'));
-  const wave = order.findIndex((patterns) => patterns.some((pattern) => picksCluster(fleet.resolve(pattern), cluster)));
+  const done = pairs.length > 0 && moved.length === pairs.length;
+  const unread = pairs.find(({ place, attribute }) => read(place, attribute) === UNKNOWN);
   return [
     {
       cluster,
-      places,
-      wave: wave < 0 ? order.length : wave,
-      done: pairs.length > 0 && moved.length === pairs.length,
+      places: [...new Set(pairs.map(({ place }) => place))],
+      wave: waveOf(facts, rollout.order, cluster),
+      done,
       share: moved.length / Math.max(1, pairs.length),
-      unread: pairs.find(({ place, attribute }) => read(place, attribute) === UNKNOWN),
+      isAhead: false,
+      isLate: !done && !unread && hasPassed(rollout.by, facts.now),
+      unread,
     },
   ];
+}
+
+/** The clusters that are known not to be done, and whose turn it is. */
+export function nextIn(clusters: ClusterProgress[]): ClusterProgress[] {
+  const left = clusters.filter(({ done, unread }) => !done && !unread);
+  const wave = left.reduce((first, each) => Math.min(first, each.wave), Infinity);
+  return left.filter((each) => each.wave === wave);
 }
 
 export function progressOf(facts: FleetFacts, groups: Membership[], rollout: Rollout): RolloutProgress {
   const own = groups.filter(({ name, declaredAs }) => name === rollout.group || declaredAs === rollout.group);
   const members = own.flatMap((group) => group.members);
   const hasUnreadMembers = groups.some(({ declaredAs, unread }) => unread > 0 && isInGroup(rollout.group, declaredAs));
-  const picksNone = (patterns: string[]): boolean =>
-    !members.some(({ place }) => patterns.some((pattern) => picksCluster(facts.fleet.resolve(pattern), place.cluster)));
+  const clusters = members.flatMap((member) => progressIn(facts, rollout, member));
+  const turn = nextIn(clusters)[0]?.wave ?? Infinity;
   return {
     rollout,
-    clusters: members.flatMap((member) => progressIn(facts, rollout, member)),
+    clusters: clusters.map((each) => ({ ...each, isAhead: each.share > 0 && each.wave > turn })),
     isPartial: hasUnreadMembers || members.some(({ roles }) => roles.get(rollout.role ?? '')?.uncertain),
-    emptyWave: rollout.order?.find(picksNone),
+    emptyWave: emptyWaveIn(facts, members, rollout.order),
   };
 }
 

@@ -2,9 +2,8 @@
 import { attributeAt, entryOf, POOLS, read } from '../attributes/catalogue.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { mapOf, type Resource, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
+import { type Resource, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
 import { breaksState, readRecorded } from '../ownership/drift.ts';
-import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import {
   attributesThatVary,
   type Cell,
@@ -13,19 +12,21 @@ import {
   type Flaw,
   isOpen,
   keyCell,
+  keyOf,
   type Outcome,
   readColumns,
   settingsOf,
 } from './cells.ts';
+import type { Site } from './earlier-cells.ts';
 import { clusterCount, compares, type Peer, type Row } from './peers.ts';
 import { presenceColumns } from './presence.ts';
-import type { Rollouts } from './rollouts.ts';
 import type { AuditedGroup } from './rows.ts';
+import { type Remembering, Settling } from './settling.ts';
 import { type Ballot, vote } from './vote.ts';
 import { columnFor } from './window.ts';
 
 /** What keeps a value from being the standard, besides drift. */
-export interface Judging extends FleetFacts, Rollouts {
+export interface Judging extends Remembering {
   /** What each cluster or pool breaks an `expect` in. */
   broken: ReadonlyMap<Resource, Attribute[]>;
   /** `key` is the one key of the map that is asked about. */
@@ -40,20 +41,19 @@ export interface Seat {
 
 const BY_SWITCH: Outcome = { is: 'governed', by: 'switch' };
 
-export function keyOf({ key }: Column, { value }: Cell): string | undefined {
-  return key === undefined ? undefined : (Object.keys(mapOf(value))[0] ?? key);
-}
-
 export class Table {
   readonly #facts: Judging;
   readonly #groups: AuditedGroup[];
   readonly #kept = new Map<Row, Map<string, Column[]>>();
   readonly #cells = new WeakMap<Column, Map<Peer, Cell>>();
+  readonly #whollyJudged = new Set<Row>();
+  readonly #settling: Settling;
   #seats?: Map<Resource, Seat[]>;
 
   constructor(facts: Judging, groups: AuditedGroup[]) {
     this.#facts = facts;
     this.#groups = groups;
+    this.#settling = new Settling(facts, groups);
   }
 
   /** The attribute's columns, the one of the attribute itself first. They are judged when they are first asked for. */
@@ -70,6 +70,14 @@ export class Table {
     if (clusterCount(row.peers) < 2) return;
     for (const attribute of [...attributesThatVary(row.peers), ...(row === group.rows[0] ? [POOLS] : [])])
       yield this.#kept.get(row)?.get(attribute.path) ?? this.#judged(group, row, attribute);
+    this.#whollyJudged.add(row);
+  }
+
+  /** What the next audit must know, and the promotions that are under way. */
+  settling(): Pick<Settling, 'next' | 'promoted'> {
+    for (const group of this.#groups)
+      for (const row of group.rows) if (!this.#whollyJudged.has(row)) Array.from(this.varying(group, row));
+    return this.#settling;
   }
 
   /** The rows that a cluster or a pool is in. */
@@ -88,19 +96,26 @@ export class Table {
   }
 
   #judged(group: AuditedGroup, row: Row, attribute: Attribute): Column[] {
-    if (attribute === POOLS)
-      return presenceColumns(this.#facts, group, (column) => vote(this.#ballot(column, column.ofRow ?? row)));
+    if (attribute === POOLS) return presenceColumns(this.#facts, group, (column) => this.#vote({ group, row, column }));
     const columns = readColumns(this.#facts, row.peers, attribute);
     const positionOf = this.#switchPositions(group, row, attribute);
     for (const column of columns) {
-      const ballot = this.#ballot(column, row);
       const parts = groupedBy(column.cells.filter(isOpen), ({ peer }) => positionOf?.(peer));
-      for (const [position, cells] of parts) {
-        if (position !== 'differs') vote(ballot, cells);
-        if (position === 'differs' || parts.size > 1) for (const cell of cells.filter(isOpen)) cell.outcome = BY_SWITCH;
-      }
+      for (const cell of parts.get('differs') ?? []) cell.outcome = BY_SWITCH;
+      const isSplit = parts.size > 1;
+      parts.delete('differs');
+      // On each side of a switch the cells have a standard of their own, which is not the column's settled value.
+      if (parts.size > 1) for (const cells of parts.values()) vote(this.#ballot(column, row), cells);
+      else this.#vote({ group, row, column });
+      for (const cell of isSplit ? column.cells.filter(isOpen) : []) cell.outcome = BY_SWITCH;
     }
     return columns;
+  }
+
+  #vote(site: Site): void {
+    const ballot = this.#ballot(site.column, site.column.ofRow ?? site.row);
+    this.#settling.notice(site);
+    vote({ ...ballot, recall: (open) => this.#settling.recall(site, ballot, open) });
   }
 
   /** What a switch governs is compared among the peers that have it in one position, and not where it is the finding. */

@@ -1,7 +1,7 @@
-// The standard of a column is the references' value, or else the commonest, among the cells that have no flaw.
+// The standard of a column is its settled value, or else the references', or else the commonest, among the cells that have no flaw.
 import type { Attribute } from '../attributes/types.ts';
 import { agree, type Cell, type Flaw, isOpen, type Outcome, type Standard, UNKNOWN_VALUE } from './cells.ts';
-import { areOneClass, classesOf, leadOf } from './classes.ts';
+import { areOneClass, type Class, classesOf, leadOf } from './classes.ts';
 import { clusterCount } from './peers.ts';
 
 export interface Ballot {
@@ -15,11 +15,20 @@ export interface Ballot {
   flawOf: (cell: Cell) => Flaw | undefined;
   /** For a reference that was changed by hand, its cell as its state has it. */
   recorded?: (cell: Cell) => Cell | undefined;
+  /** Asked only where the open cells disagree. */
+  recall?: (open: Cell[]) => Recollection | undefined;
+}
+
+export interface Recollection {
+  /** The settled value. */
+  cell: Cell;
+  /** The cells whose value a promotion has brought. */
+  promoted: Set<Cell>;
 }
 
 const UNKNOWN_PEERS: Outcome = { is: 'unknown', cause: 'its peers' };
 
-function isReference({ peer }: Cell): boolean {
+export function isReference({ peer }: Cell): boolean {
   return peer.member.isReference;
 }
 
@@ -63,31 +72,47 @@ function flawsIn({ flawOf, recorded }: Ballot, cells: Cell[]): Map<Cell, Flaw> {
   return flaws;
 }
 
-function settle(ballot: Ballot, open: Cell[]): void {
-  const { attribute } = ballot;
-  const flaws = flawsIn(ballot, open);
-  const sound = open.filter((cell) => !flaws.has(cell));
-  const classes = classesOf(attribute, sound, sound.some(isReference) ? isReference : () => true);
-  const [first] = classes;
-  const objector = (cell: Cell): Cell | undefined => first?.witnesses.find((each) => !agree(attribute, cell, each));
-  const held = open.filter((cell) => flaws.get(cell) === 'waived tie');
-  // A value that no side of a waived tie has is one more side, and no standard.
-  const isNewSide = held.length > 0 && !first?.cells.some(isReference) && held.every(objector);
-  const lead = leadOf(classes);
-  if (!first || lead === 0 || isNewSide) {
-    for (const [cell, by] of flaws) cell.outcome = { is: 'governed', by };
-    const sides = sidesOf(attribute, [...sound, ...held]);
-    if (sides.length > 1) mark(sides.flat(), { is: 'tied', sides });
-    return;
-  }
-  const standard = standardOf(ballot, first.cells, lead);
+function holdTo(standard: Standard, { witnesses }: Class, attribute: Attribute, open: Cell[]): void {
   const agrees = agreement(standard);
-  mark(first.cells, agrees);
+  mark(standard.cells, agrees);
   const [model] = standard.cells as [Cell];
   for (const cell of open.filter(isOpen)) {
-    const from = agree(attribute, cell, model) ? objector(cell) : model;
+    const from = [model, ...witnesses].find((each) => !agree(attribute, cell, each));
     cell.outcome = from ? { is: 'differs', standard, from } : agrees;
   }
+}
+
+function decide(ballot: Ballot, open: Cell[]): void {
+  const { attribute } = ballot;
+  const past = ballot.recall?.(open);
+  const flaws = flawsIn(ballot, open);
+  const sound = open.filter((cell) => !flaws.has(cell));
+  if (past) {
+    mark(
+      sound.filter((cell) => past.promoted.has(cell)),
+      { is: 'promoted' },
+    );
+    const holders = sound.filter((cell) => isOpen(cell) && agree(attribute, cell, past.cell));
+    const [first] = classesOf(attribute, holders.length > 0 ? holders : [past.cell], () => true) as [Class];
+    const votes = holders.length > 0 ? first.voters.size : 0;
+    return holdTo(
+      { cells: first.cells, votes, isOfReferences: false, isSettled: true, isCertain: true },
+      first,
+      attribute,
+      open,
+    );
+  }
+  const classes = classesOf(attribute, sound, sound.some(isReference) ? isReference : () => true);
+  const [first] = classes;
+  const objects = (cell: Cell): boolean => first?.witnesses.some((each) => !agree(attribute, cell, each)) ?? false;
+  const held = open.filter((cell) => flaws.get(cell) === 'waived tie');
+  // A value that no side of a waived tie has is one more side, and no standard.
+  const isNewSide = held.length > 0 && !first?.cells.some(isReference) && held.every(objects);
+  const lead = leadOf(classes);
+  if (first && lead > 0 && !isNewSide) return holdTo(standardOf(ballot, first.cells, lead), first, attribute, open);
+  for (const [cell, by] of flaws) cell.outcome = { is: 'governed', by };
+  const sides = sidesOf(attribute, [...sound, ...held]);
+  if (sides.length > 1) mark(sides.flat(), { is: 'tied', sides });
 }
 
 /** Gives each of the `open` cells its outcome. */
@@ -98,6 +123,6 @@ export function vote(ballot: Ballot, open = ballot.cells.filter(isOpen)): void {
   } else if (areOneClass(ballot.attribute, open)) {
     mark(open, agreement(standardOf(ballot, open, clusters)));
   } else {
-    settle(ballot, open);
+    decide(ballot, open);
   }
 }

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Check } from '../audit/check.ts';
 import { worstFirst } from '../audit/findings.ts';
-import { type Checked, type Inputs, runChecks } from '../audit/run-checks.ts';
+import { type Checked, type Inputs, runChecks, seatOf } from '../audit/run-checks.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { dig } from '../base/json.ts';
 import { questionKey } from '../model/finding-key.ts';
@@ -23,16 +23,28 @@ export interface JudgedPlan extends Checked {
   resolved: Finding[];
 }
 
-/** Finds the change that a finding comes from: its pool's, or else its cluster's, or else any in its cluster. */
-function changeFinder(changes: PlacedChange[]): (finding: Finding) => PlacedChange | undefined {
+/**
+ * Finds the change that a finding comes from: its pool's, or else its cluster's, or else any in its cluster. Where the plan
+ * leaves that alone, as in a tie or when it changes the reference, it is a peer's.
+ */
+function changeFinder(changes: PlacedChange[], after: Checked): (finding: Finding) => PlacedChange | undefined {
   const byCluster = groupedBy(changes, ({ clusterId }) => clusterId);
-  return ({ cluster, pool }) => {
+  const changeIn = (cluster: string | null, pool: string | null): PlacedChange | undefined => {
     const inCluster = (cluster && byCluster.get(cluster)) || [];
     return (
       inCluster.find(({ poolAfter }) => poolAfter === pool) ??
       inCluster.find(({ poolBefore }) => poolBefore === pool) ??
       inCluster.find(({ level }) => level === 'cluster' || pool === null)
     );
+  };
+  return (finding) => {
+    const own = changeIn(finding.cluster, finding.pool);
+    if (own || !['divergence', 'rollout'].includes(finding.kind)) return own;
+    const ahead = Object.keys(finding.ahead_by ?? {}).map((id) => changeIn(id, null));
+    const peers = (seatOf(after, finding)?.row.peers ?? []).map(({ place }) =>
+      changeIn(place.cluster.id, place.pool?.name ?? null),
+    );
+    return [...ahead, ...peers].find(Boolean);
   };
 }
 
@@ -129,14 +141,18 @@ export function judgePlan(checks: readonly Check[], inputs: Inputs, plans: Plans
     states: withoutForgotten(inputs.states, forgotten, live),
     snapshot: withPlannedUsage(live.snapshot, plannedFleet(live, changes)),
     plan,
+    earlier: (clusters) => [
+      { clusters: new Map(clusters.flatMap(({ id }) => live.get(id) ?? []).map((each) => [each.id, each])) },
+    ],
   });
 
   const old = carriedOver(checks, after.findings, before.findings);
-  const changeBehind = changeFinder(changes);
+  const changeBehind = changeFinder(changes, after);
   const planFiles = new Set<unknown>([...changes, ...plans.kept, ...forgotten].map(({ source }) => source));
   const findings = after.findings.map((finding): Finding => {
     if (old.has(finding)) return asEarlier(finding);
-    const change = planFiles.has(finding.terraform?.source) ? undefined : changeBehind(finding);
+    const isPlaced = finding.kind !== 'divergence' && planFiles.has(finding.terraform?.source);
+    const change = isPlaced ? undefined : changeBehind(finding);
     const message = after.bases.get(finding.id)?.ifIntroduced ?? finding.message;
     return { ...finding, message, introduced: true, terraform: change ? linkOf(change) : finding.terraform };
   });

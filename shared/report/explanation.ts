@@ -66,9 +66,9 @@ function peerSection({ peers, finding }: ExplainedFinding): string[] {
   );
 }
 
-function changeLine({ at, event, before, after, attribute, changed_by: by }: Change): string {
+function changeLine({ at, event, cluster, pool, before, after, attribute, changed_by: by }: Change): string {
   const what = event === 'changed' ? `${attribute}: ${valueText(before)} → ${valueText(after)}` : event;
-  return `${at.slice(0, 16).replace('T', ' ')}  ${what}${by ? `, by ${by.principal}` : ''}`;
+  return `${at.slice(0, 16).replace('T', ' ')}  ${placeText({ cluster, pool, group: null })}  ${what}${by ? `, by ${by.principal}` : ''}`;
 }
 
 function historySection({ finding, changes }: ExplainedFinding): string[] {
@@ -87,7 +87,12 @@ function fixSection({ finding }: ExplainedFinding): string[] {
 
 function waiverSection({ finding, waiver }: ExplainedFinding): string[] {
   if ('waiver' in finding) return [`It is waived: ${waiverText(finding)}`];
-  return waiver === null ? [] : ['To accept it for now, add this under `waivers`:', waiver];
+  return waiver === null
+    ? []
+    : [
+        `To accept it and what it causes, run \`gke-parity waive ${finding.id} --for 30d --reason TEXT\`. For it alone, add under \`waivers\`:`,
+        waiver,
+      ];
 }
 
 export function renderExplanation(explanation: ExplainedFinding, colour = false): string {

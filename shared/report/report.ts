@@ -4,7 +4,6 @@ import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
 import { rank, type Severity } from '../model/fleet.ts';
 import { byText } from '../model/ids.ts';
-import type { States } from '../model/terraform.ts';
 import { type Narrowing, narrowingText } from './selection.ts';
 
 export interface Report {
@@ -43,11 +42,11 @@ function bySource(spots: BlindSpot[]): BlindSpot[] {
 
 export function reportOf(
   checked: Checked,
-  states: States,
   { resolved, ...about }: Pick<Report, 'audited_at' | 'observed_at' | 'name' | 'plan' | 'resolved'>,
 ): Report {
   const { status, counts } = summary(checked.findings, checked.blindSpots);
-  const { clusters, listedWhole, skipped } = checked.snapshot;
+  const { states, snapshot } = checked;
+  const { clusters, listedWhole, skipped } = snapshot;
   return {
     version: 1,
     status,

@@ -1,11 +1,12 @@
 // What an audit covers. Every command and `doctor` ask here, so that they agree.
+import { mapValues } from '../base/map-values.ts';
 import { matchesByAddress, namedProjects } from '../matrix/needs.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import { matchesGlob } from '../matrix/select.ts';
 import type { Discovery } from '../model/discovery.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import type { Snapshot } from '../model/fleet.ts';
-import { type ClusterRef, projectOf } from '../model/ids.ts';
+import { type ClusterRef, projectOf, stableId } from '../model/ids.ts';
 
 /** What the caller asks to be read, besides what the matrix names. */
 export interface Sources {
@@ -31,7 +32,7 @@ export interface AuditScope {
   followsInputs: boolean;
   /** Then it also covers these, so that a state which disappears cannot take its project's findings out of sight. */
   withOpenFindings: string[];
-  /** A plan brings its own view of the state, so states are read with it only to find peers, addresses and owners. */
+  /** A plan brings its own view of the state, so states are read with it only for peers, their marks, and addresses. */
   readsStates: boolean;
 }
 
@@ -45,8 +46,7 @@ export function scopeOf(matrix: Matrix, sources: Sources): AuditScope {
   ];
   const discovery = under.length > 0 ? { ...matrix.discover, under: [...new Set(under)] } : undefined;
   const followsInputs = named.length === 0 && !discovery;
-  const readsStates =
-    !sources.plans?.length || matchesByAddress(matrix) || (followsInputs && matrix.groups !== undefined);
+  const readsStates = !sources.plans?.length || matchesByAddress(matrix) || matrix.groups !== undefined;
   return {
     named,
     whole,
@@ -95,4 +95,24 @@ export function savedProjects(
     ? []
     : [...inTerraform.map((ref) => projectOf(index.idOf(ref))), ...scope.withOpenFindings];
   return [...new Set([...saved.projects, ...others])];
+}
+
+/** A digest of all that says which clusters are audited, and in which groups. */
+export function selectionOf(
+  { projects, discover, terraform, groups = {}, ...matrix }: Matrix,
+  sources: Sources,
+): string {
+  const members = mapValues(groups, ({ clusters, select, per }) => [clusters, select, per]);
+  const given = [sources.projects, sources.folders, sources.organizations, sources.states].map((each = []) => each);
+  return stableId(
+    JSON.stringify([
+      projects,
+      discover,
+      terraform,
+      namedProjects({ ...matrix, groups }),
+      members,
+      given,
+      !sources.live?.length,
+    ]),
+  );
 }

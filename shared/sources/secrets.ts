@@ -6,10 +6,12 @@ import type { Named } from '../attributes/own-names.ts';
 import { covers } from '../attributes/traits.ts';
 import type { Field, Level } from '../attributes/types.ts';
 import { rawText } from '../base/json.ts';
+import { placeName } from '../model/finding-key.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
-import { mapOf, type Resource, type Snapshot, type Value, type Values } from '../model/fleet.ts';
+import { type Cluster, mapOf, type Resource, type Snapshot, type Value, type Values } from '../model/fleet.ts';
 import type { ClusterRef } from '../model/ids.ts';
-import type { KeptResource, PlannedChange, Recorded, States } from '../model/terraform.ts';
+import type { Marks } from '../model/memory.ts';
+import type { PlannedChange, Recorded, States } from '../model/terraform.ts';
 import { isComplete } from './terraform/resource.ts';
 
 /** Besides maps and text, these hold whatever the user likes. Other values are GKE's own words, or names of resources. */
@@ -20,7 +22,12 @@ const REGISTRY_LISTS: Record<Level, string> = {
   cluster: 'node_pool_defaults.node_config_defaults.containerd_config.registry_hosts',
 };
 
-interface Read {
+const mapsOf = (level: Level): string[] =>
+  CATALOGUE[level].attributes.flatMap(({ type, path }) => (type === 'map' ? path : []));
+
+export const MAPS = { cluster: mapsOf('cluster'), pool: mapsOf('pool') };
+
+export interface Read {
   snapshot: Snapshot;
   states: States;
   changes: PlannedChange[];
@@ -52,75 +59,85 @@ function hidden(field: Field, value: Value, named: Named, isMarked: (path: strin
   return result;
 }
 
-function withHiddenValues<Kept extends Resource>(resource: Kept, named: Named, marks: string[]): Kept {
-  const level = named.pool ? 'pool' : 'cluster';
-  if (marks.length === 0 && !resource.values[REGISTRY_LISTS[level]]) return resource;
-  const isMarked = (path: string): boolean => marks.some((mark) => mark === '' || covers(mark, path));
-  const convert = (values: Values): Values => {
+/** Hides what the marks cover. A mark on one key of a map holds in the whole fleet, since peers share keys. */
+export class Secrets {
+  readonly marks: Marks;
+  readonly #everywhere = { cluster: new Set<string>(), pool: new Set<string>() };
+  readonly #unsure: ReadonlyMap<string, string[]>;
+
+  /** `unsure` are more paths to hide, each in its own place alone. */
+  constructor(marks: Marks, unsure: ReadonlyMap<string, string[]> = new Map()) {
+    this.marks = marks;
+    this.#unsure = unsure;
+    for (const [place, paths] of Object.entries(marks)) {
+      const level = place.split('/').length > 3 ? 'pool' : 'cluster';
+      for (const mark of paths)
+        if (MAPS[level].some((path) => mark.startsWith(`${path}.`))) this.#everywhere[level].add(mark);
+    }
+  }
+
+  values(values: Values, id: string, pool?: string): Values {
+    const [level, place] = [pool === undefined ? 'cluster' : 'pool', placeName(id, pool)] as const;
+    const marks = [...this.#everywhere[level], ...(this.marks[place] ?? []), ...(this.#unsure.get(place) ?? [])];
+    if (marks.length === 0 && !values[REGISTRY_LISTS[level]]) return values;
+    const [project = '', location = '', name = ''] = id.split('/');
+    const named = { cluster: { project, location, name }, pool: pool === undefined ? undefined : { name: pool } };
+    const isMarked = (path: string): boolean => marks.some((mark) => mark === '' || covers(mark, path));
     const entries = Object.entries(values).map(([path, value]) => {
       const attribute = CATALOGUE[level].byPath.get(path);
       return [path, attribute ? hidden(attribute, value, named, isMarked) : value];
     });
     return Object.fromEntries(entries) as Values;
-  };
-  const { olderValues } = resource as { olderValues?: Values };
-  return { ...resource, values: convert(resource.values), ...(olderValues && { olderValues: convert(olderValues) }) };
-}
+  }
 
-/** Finds the marks for a cluster or pool. A mark on one key of a map holds in the whole fleet, since peers share keys. */
-function markFinder({ snapshot, states, changes }: Read, kept: KeptResource[]): (named: Named) => string[] {
-  const fleet = new FleetIndex(snapshot);
-  const keyOf = (cluster: ClusterRef, pool?: string): string => `${fleet.idOf(cluster)}/${pool ?? ''}`;
-  const own = new Map<string, string[]>();
-  const everywhere = { cluster: new Set<string>(), pool: new Set<string>() };
-  const add = (cluster: ClusterRef, pool: string | undefined, marks: string[] = []): void => {
-    if (marks.length === 0) return;
-    const level = pool === undefined ? 'cluster' : 'pool';
-    own.set(keyOf(cluster, pool), [...(own.get(keyOf(cluster, pool)) ?? []), ...marks]);
-    const maps = CATALOGUE[level].attributes.filter(({ type }) => type === 'map');
-    for (const mark of marks) if (maps.some(({ path }) => mark.startsWith(`${path}.`))) everywhere[level].add(mark);
-  };
-  for (const record of states.read.flatMap(({ resources }) => resources))
-    for (const { cluster, pool, sensitive } of [record, ...(record.inlinePools ?? [])]) add(cluster, pool, sensitive);
-  for (const { cluster, poolBefore, poolAfter, sensitive } of changes)
-    for (const pool of new Set([poolBefore ?? poolAfter, poolAfter ?? poolBefore]))
-      add(planned(cluster), pool, sensitive);
-  for (const { cluster, pool, sensitive } of kept) add(cluster, pool, sensitive);
-  const shared = { cluster: [...everywhere.cluster], pool: [...everywhere.pool] };
-  return ({ cluster, pool }) =>
-    own.size === 0 ? [] : [...shared[pool ? 'pool' : 'cluster'], ...(own.get(keyOf(cluster, pool?.name)) ?? [])];
+  /** For a value that was stored before it was marked. */
+  value(value: Value | undefined, path: string, id: string, pool?: string): Value | undefined {
+    return value && this.values({ [path]: value }, id, pool)[path];
+  }
+
+  resource<Kept extends Resource>(resource: Kept, id: string, pool?: string): Kept {
+    const values = this.values(resource.values, id, pool);
+    const { olderValues } = resource as { olderValues?: Values };
+    if (values === resource.values) return resource;
+    return { ...resource, values, ...(olderValues && { olderValues: this.values(olderValues, id) }) };
+  }
+
+  cluster(cluster: Cluster): Cluster {
+    const pools = cluster.pools.map((pool) => this.resource(pool, cluster.id, pool.name));
+    return { ...this.resource(cluster, cluster.id), pools };
+  }
 }
 
 /** A plan may not know yet where a new cluster will be. */
-function planned(cluster: Partial<ClusterRef>): ClusterRef {
-  return isComplete(cluster) ? cluster : { project: '?', location: '?', name: cluster.name ?? '?' };
+export function plannedId(fleet: FleetIndex, cluster: Partial<ClusterRef>): string {
+  return isComplete(cluster) ? fleet.idOf(cluster) : `?/?/${cluster.name ?? '?'}`;
 }
 
-/** `kept` brings the marks of the resources that a plan leaves as they are. */
-export function withoutSecrets(read: Read, kept: KeptResource[] = []): Read {
-  const marksOf = markFinder(read, kept);
-  const cleaned = <Kept extends Resource>(resource: Kept, cluster: ClusterRef, pool?: string): Kept => {
-    const named = { cluster, pool: pool === undefined ? undefined : { name: pool } };
-    return withHiddenValues(resource, named, marksOf(named));
+export function withoutSecrets({ snapshot, states, changes }: Read, secrets: Secrets): Read {
+  const fleet = new FleetIndex(snapshot);
+  const cleaned = (record: Recorded): Recorded => {
+    const result = secrets.resource(record, fleet.idOf(record.cluster), record.pool);
+    return record.inlinePools?.length ? { ...result, inlinePools: record.inlinePools.map(cleaned) } : result;
   };
-  const cleanedRecord = (record: Recorded): Recorded => {
-    const result = cleaned(record, record.cluster, record.pool);
-    return record.inlinePools?.length ? { ...result, inlinePools: record.inlinePools.map(cleanedRecord) } : result;
+  return {
+    snapshot: { ...snapshot, clusters: snapshot.clusters.map((cluster) => secrets.cluster(cluster)) },
+    states: { ...states, read: states.read.map((state) => ({ ...state, resources: state.resources.map(cleaned) })) },
+    changes: changes.map((change) => {
+      const version = (resource?: Resource): Resource | undefined =>
+        resource && secrets.resource(resource, plannedId(fleet, change.cluster), change.poolAfter ?? change.poolBefore);
+      return {
+        ...change,
+        recorded: version(change.recorded),
+        before: version(change.before),
+        after: version(change.after),
+      };
+    }),
   };
-  const clusters = read.snapshot.clusters.map((cluster) => ({
-    ...cleaned(cluster, cluster),
-    pools: cluster.pools.map((pool) => cleaned(pool, cluster, pool.name)),
-  }));
-  const states = read.states.read.map((state) => ({ ...state, resources: state.resources.map(cleanedRecord) }));
-  const changes = read.changes.map((change) => {
-    const version = (resource?: Resource): Resource | undefined =>
-      resource && cleaned(resource, planned(change.cluster), change.poolAfter ?? change.poolBefore);
-    return {
-      ...change,
-      recorded: version(change.recorded),
-      before: version(change.before),
-      after: version(change.after),
-    };
-  });
-  return { snapshot: { ...read.snapshot, clusters }, states: { ...read.states, read: states }, changes };
+}
+
+/** As if Terraform had marked everything. */
+export function withAllHidden(snapshot: Snapshot): Snapshot {
+  const places = snapshot.clusters.flatMap(({ id, pools }) => [id, ...pools.map(({ name }) => placeName(id, name))]);
+  const secrets = new Secrets(Object.fromEntries(places.map((place) => [place, ['']])));
+  return { ...snapshot, clusters: snapshot.clusters.map((cluster) => secrets.cluster(cluster)) };
 }

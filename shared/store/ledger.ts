@@ -6,6 +6,7 @@ import { jsonPieces } from '../io/json-pieces.ts';
 import { parseJson } from '../io/text-file.ts';
 import type { Scope } from '../model/blind-spot.ts';
 import { SEVERITIES } from '../model/fleet.ts';
+import { memorySchema } from '../model/memory.ts';
 import { type Problem, PROBLEM_KINDS } from '../model/problem.ts';
 import { migratedLedger } from './migrations/ledger-1.ts';
 import { shaped, storedFinding, text, texts, time } from './stored-shapes.ts';
@@ -17,10 +18,10 @@ const severity = z.enum(SEVERITIES);
 const how = z.enum(['fixed', 'waived', 'deleted', 'no longer audited', 'moved', 'below the threshold']);
 const closing = z.object({
   how,
-  /** Says more than `fixed`, for a finding whose own value never changed. */
-  detail: z.enum(['matched by its peers', 'now allowed by the matrix']).optional(),
+  /** Says more than `fixed`, for a finding whose own value never changed, and for a promotion. */
+  detail: z.enum(['matched by its peers', 'now allowed by the matrix', 'complete', 'taken back']).optional(),
 });
-const acknowledgement = z.object({ until: time, reason: text });
+const acknowledgement = z.object({ until: time, reason: text, by: text.optional() });
 const message = z.object({ channel: text, ts: text });
 const milliseconds = z.number();
 
@@ -66,7 +67,7 @@ const alert = z.object({
   /** For a version in an upgrade, when the peers first differed. That may be before this cluster was the odd one. */
   differs_since: time.optional(),
   /** While it waits: for what, and until when at the latest. */
-  wait: z.object({ for: z.enum(['apply', 'operation', 'upgrade']), until: time }).optional(),
+  wait: z.object({ for: z.enum(['apply', 'operation', 'upgrade', 'ack']), until: time }).optional(),
   /** Once it has stopped waiting, a sentence on how long it waited and why. */
   waited: text.optional(),
   /** It continues its column's alert, which closed because the majority of the peers moved. */
@@ -105,6 +106,8 @@ const slackMessage = z.object({
   /** The latest alerts that closed, by key, and how many closed in each way before those. */
   closed: z.record(text, z.object({ label: text, ...closing.shape })),
   closed_earlier: z.record(text, z.number()).optional(),
+  /** The clusters that it has named. */
+  clusters: texts.optional(),
   /** Set while the message has a :zzz: reaction: when its effect ends, and when it was last looked for. */
   snooze: z.object({ until: time, checked_at: time }).optional(),
 });
@@ -131,6 +134,10 @@ const ledger = z.object({
   lease: z.object({ holder: text, until: time }).optional(),
   /** Whom to tell when the matrix no longer loads: Slack's default channel, and the type of each entry of `notify`. */
   last_known: z.object({ channel: text.optional(), notify: z.record(text, text).optional() }).optional(),
+  /** Acknowledgements of all that is, or will be, in some clusters or in a group. */
+  acks: z.array(acknowledgement.extend({ clusters: texts.optional(), group: text.optional() })).optional(),
+  /** One that is damaged, or of another version, counts as lost. */
+  memory: memorySchema.optional().catch(undefined),
   /** By the id of what they are about. */
   open: z.record(text, alert),
   /** By key. */
@@ -147,6 +154,7 @@ const ledger = z.object({
 
 export type Closing = z.infer<typeof closing>;
 export type Acknowledgement = z.infer<typeof acknowledgement>;
+export type AdvanceAck = NonNullable<Ledger['acks']>[number];
 export type MessageRef = z.infer<typeof message>;
 export type Alert = z.infer<typeof alert>;
 export type Shown = z.infer<typeof shown>;
@@ -170,7 +178,7 @@ export function refuseUnreadable({ open, closed, ...rest }: Ledger): void {
   // Writing drops what is undefined. That can only mend a value, so it is tried only on one that fails as it is.
   const mistakeIn = (schema: z.ZodType, value: object): z.ZodError | undefined =>
     schema.safeParse(value).error && schema.safeParse(JSON.parse(JSON.stringify(value))).error;
-  let mistake = mistakeIn(ledger, { ...rest, open: {}, closed: {} });
+  let mistake = mistakeIn(ledger, { ...rest, memory: undefined, open: {}, closed: {} });
   for (const each of Object.values(open)) mistake ??= mistakeIn(alert, withoutFix(each));
   for (const { last, ...each } of Object.values(closed))
     mistake ??= mistakeIn(closedAlert, { ...each, last: last && withoutFix(last) });

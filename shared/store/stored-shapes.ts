@@ -20,7 +20,8 @@ const changedBy = z.object({ principal: text, at: text, method: text }).optional
 export const storedChange = shaped<Change>(
   z.object({
     at: time,
-    event: z.enum(['created', 'changed', 'deleted']),
+    event: z.enum(['created', 'changed', 'deleted', 'left']),
+    group: text.optional(),
     cluster: text,
     pool: text.nullable(),
     attribute: text.nullable(),

@@ -22,7 +22,7 @@ import { isAboveFloor, type Pinnable, pins, valueToPin, withDigests } from './pi
 import { clusterOf, type Located, WaiverIndex } from './waiver-index.ts';
 
 /** The parts of a finding that a waiver can match. */
-type Waivable = Located & Pinnable & Pick<Finding, 'keys'>;
+type Waivable = Located & Pinnable & Pick<Finding, 'keys'> & Partial<Pick<Finding, 'kind'>>;
 
 /** All of a finding, or some keys of its map, which may be none. */
 export type Covered = 'all' | string[];
@@ -59,8 +59,7 @@ function acceptsValue(waiver: Waiver, attribute: Attribute | undefined, finding:
   if (value === undefined) return true;
   const partOf = (whole: Shown): Shown => (key === undefined ? whole : (mapOf(whole ?? undefined)[key] ?? null));
   const live = partOf(valueToPin(finding));
-  if (pins(value, live) || isAboveFloor(value, finding) || (finding.values && pins(value, finding.values as Value)))
-    return true;
+  if (pins(value, live) || isAboveFloor(value, finding)) return true;
   if (isDigestPin(value)) return false;
   const printed = valueText(partOf(finding.live ?? null));
   if (typeof value === 'string' && (attribute ? value === printed : value.toLowerCase() === printed.toLowerCase()))
@@ -88,7 +87,7 @@ function placesIn(finding: Waivable): [name: string, part: Waivable][] {
   if (id) return [[placeName(id, pool), finding]];
   return Object.entries(values).map(([name, live]) => [
     name,
-    { ...finding, live, live_digests: undefined, peers: null, values: undefined },
+    { ...finding, live, live_digests: undefined, values: undefined },
   ]);
 }
 

@@ -2,12 +2,11 @@
 import { digestsOf, isHidden, PINNED_DIGITS } from '../attributes/hidden.ts';
 import { isRecord } from '../base/json.ts';
 import { mapValues } from '../base/map-values.ts';
-import { isDigestPin } from '../matrix/operands.ts';
 import type { Finding, Shown } from '../model/finding.ts';
 import type { Value } from '../model/fleet.ts';
-import { byText, stableId } from '../model/ids.ts';
+import { stableId } from '../model/ids.ts';
 
-export type Pinnable = Partial<Pick<Finding, 'kind' | 'cluster' | 'live' | 'live_digests' | 'peers' | 'reachable'>>;
+export type Pinnable = Partial<Pick<Finding, 'live' | 'live_digests' | 'values' | 'reachable' | 'reasons'>>;
 
 function shortened(value: Value): Value {
   if (Array.isArray(value)) return value.map(shortened);
@@ -30,12 +29,9 @@ function canonical(value: unknown): string {
   return `{${entries.sort().join()}}`;
 }
 
-/** The value that a waiver for this finding pins. For peers with no majority, that is all their values. */
-export function valueToPin({ kind, cluster, live, live_digests: digests, peers, reachable }: Pinnable): Shown {
-  if (reachable !== undefined) return reachable;
-  if (kind !== 'divergence' || cluster !== null || !Array.isArray(peers)) return digests ?? live ?? null;
-  const values = (digests ?? peers.map((side) => (side as { value: Value }).value)) as Value[];
-  return values.toSorted((a, b) => byText(canonical(a), canonical(b)));
+/** The value that a waiver for this finding pins. For a tie that is each place's own. */
+export function valueToPin({ live, live_digests: digests, values, reachable, reasons }: Pinnable): Shown {
+  return reachable ?? (reasons && digestPin(reasons)) ?? (values as Shown) ?? digests ?? live ?? null;
 }
 
 /** Stands for a value that is too long for a line, or that the matrix has no way to write. */
@@ -44,7 +40,7 @@ export function digestPin(value: Shown): string {
 }
 
 export function pins(pin: unknown, value: Shown): boolean {
-  return isDigestPin(pin) ? pin === digestPin(value) : canonical(pin) === canonical(value);
+  return canonical(pin) === canonical(value) || pin === digestPin(value);
 }
 
 /** Whether the pin is `{ min: N }`, and the pool of a headroom finding can still reach that many nodes. */

@@ -6,6 +6,7 @@ import { groupedBy } from '../base/grouped.ts';
 import { isRecord } from '../base/json.ts';
 import { mapValues } from '../base/map-values.ts';
 import { valueFor } from '../matrix/attributes.ts';
+import { SAY_WHY } from '../matrix/cross-checks.ts';
 import { dayOf } from '../matrix/dates.ts';
 import { attempt } from '../matrix/parts.ts';
 import type { Finding, Shown } from '../model/finding.ts';
@@ -116,6 +117,6 @@ export function waiverFor(findings: Finding[]): Selectors {
   return waiverForOneValue(byPinnedValue(findings)[0] as Finding[]);
 }
 
-export function waiverLine(selectors: Selectors, now: number, reason = 'SAY WHY'): string {
+export function waiverLine(selectors: Selectors, now: number, reason = SAY_WHY): string {
   return `- ${flowYaml({ ...selectors, until: dayOf(now + USUAL_TERM), reason })}`;
 }

@@ -1,8 +1,9 @@
 // Decides what an update comes to in Slack: a new message or an edit, and a reply or none. It does no I/O.
 import { byText, stableId } from '../../model/ids.ts';
+import { clustersIn } from '../../model/ties.ts';
 import type { Alert, Closing, SlackMessage } from '../../store/ledger.ts';
 import { currentAck } from '../acknowledge.ts';
-import { asRollout, findingOf, labelOf, type RolloutFinding } from '../alert.ts';
+import { asRollout, findingOf, findingsIn, labelOf, type RolloutFinding } from '../alert.ts';
 import { isAlwaysMoving } from '../fingerprint.ts';
 import { parseKey } from '../incidents.ts';
 import { defaultChannel, groupSettings, meetsThreshold, routeOf, type Routes } from '../routes.ts';
@@ -31,6 +32,8 @@ export interface SlackUpdate extends Update, ClosedSoFar {
   mayRepeat: boolean;
   /** False where the matrix has turned reminders off. */
   reminds: boolean;
+  /** All that the incident has named. */
+  clusters: string[];
   /** Until when a reaction has stopped the reminders. */
   snoozedUntil?: string;
 }
@@ -52,7 +55,10 @@ export function tallyOf(closed: Closing[], earlier: Record<string, number> = {})
 
 function closedSoFar({ receipt, news, gone, shows }: Update): ClosedSoFar {
   const inNews = new Set(news.closed);
-  const closings = gone.filter((each) => inNews.has(each) || (each.detail && !findingOf(each.alert)?.caused_by));
+  const closings = gone.filter(
+    (each) =>
+      inNews.has(each) || each.alert?.about.kind === 'departure' || (each.detail && !findingOf(each.alert)?.caused_by),
+  );
   const all = [
     ...Object.entries(receipt?.slack?.closed ?? {}),
     ...closings.map((each) => [each.key, closedOf(each)] as const),
@@ -92,11 +98,19 @@ function snoozedUntil({ snooze }: SlackMessage, now: number): string | undefined
   return snooze && now < Date.parse(snooze.until) ? snooze.until : undefined;
 }
 
+function isReminded(routes: Routes, alert: Alert): boolean {
+  return alert.about.kind !== 'departure' && routeOf(routes, alert).remind > 0;
+}
+
+function clustersOf(alerts: Alert[]): string[] {
+  return findingsIn(alerts).flatMap(clustersIn);
+}
+
 /** Its alerts may follow several routes. The reminder is due when any one's is. */
 function reminderOf(open: Alert[], before: SlackMessage, routes: Routes, now: number): Alert[] {
   const lastLook = (snoozedUntil(before, now) && before.snooze?.checked_at) || before.announced_at;
   const silence = now - Math.max(Date.parse(before.announced_at), Date.parse(lastLook));
-  const reminded = open.filter((alert) => !currentAck(alert, now) && routeOf(routes, alert).remind > 0);
+  const reminded = open.filter((alert) => !currentAck(alert, now) && isReminded(routes, alert));
   return reminded.some((alert) => silence >= routeOf(routes, alert).remind) ? reminded : [];
 }
 
@@ -117,10 +131,17 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
   const hasReply = hasNews(news) || reminder.length > 0;
   if (!needsNewMessage && !hasReply && !receipt?.unconfirmed && digest === (before.digest ?? digest)) return undefined;
 
-  // The channel hears when something becomes critical, or when a rollout goes wrong.
+  const added = new Set(news.added);
+  const known = [
+    ...update.open.filter((alert) => !added.has(alert)),
+    ...update.gone.flatMap(({ alert }) => alert ?? []),
+  ];
+  const named = new Set([...(before?.clusters ?? []), ...clustersOf(known)]);
+  // The channel hears of a cluster that is new to the incident, of what becomes critical, and of a rollout that goes wrong.
   const isUrgent = rollout
     ? [...news.added, ...news.changed].some((alert) => meetsThreshold(routes, alert))
-    : [...news.added, ...news.risen].some(({ about }) => about.severity === 'critical');
+    : clustersOf(news.added).some((id) => !named.has(id)) ||
+      [...news.added, ...news.risen].some(({ about }) => about.severity === 'critical');
   return {
     ...update,
     ...closings,
@@ -133,7 +154,8 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
     reminder,
     reply: isUrgent || reminder.length > 0 ? 'channel' : hasReply ? 'thread' : undefined,
     mayRepeat: !before && receipt !== undefined,
-    reminds: open.some((alert) => routeOf(routes, alert).remind > 0),
+    reminds: open.some((alert) => isReminded(routes, alert)),
+    clusters: [...new Set([...named, ...clustersOf(open)])],
     snoozedUntil: snoozed,
   };
 }

@@ -71,7 +71,7 @@ export function slackDestination(dispatch: Dispatch, messenger: Messenger, notic
   const refusedEdits: SlackError[] = [];
 
   const send = async (update: SlackUpdate, deferred: number): Promise<Receipt | undefined> => {
-    const { before, open, shows, closed, closed_earlier } = update;
+    const { before, open, shows, closed, closed_earlier, clusters } = update;
     const { posted, refusedEdit } = await sendUpdate({ ...sender, context: { ...context, deferred } }, update);
     if (before?.message !== posted.message) {
       opened.push([update, posted.message]);
@@ -81,7 +81,10 @@ export function slackDestination(dispatch: Dispatch, messenger: Messenger, notic
     const willRetry = refusedEdit && now - Date.parse(posted.announced_at) <= GIVE_UP_AFTER;
     if (open.length === 0 && !willRetry) return undefined;
     const opened_at = before?.opened_at ?? isoTime(now);
-    return { shows, slack: { ...posted, digest: refusedEdit ? '' : update.digest, opened_at, closed, closed_earlier } };
+    return {
+      shows,
+      slack: { ...posted, digest: refusedEdit ? '' : update.digest, opened_at, closed, closed_earlier, clusters },
+    };
   };
 
   const decided = new Map<string, SlackUpdate | undefined>();

@@ -14,7 +14,6 @@ import { byPinnedValue, waiverFor, waiverLine } from '../../waivers/writing.ts';
 import { isProblem, labelOf } from '../alert.ts';
 import { advice, code, link, literal, plain } from './mrkdwn.ts';
 
-const MAX_WAIVERS = 4;
 const LONGEST_WAIVER = 600;
 const MAX_PLACES = 5;
 const MAX_EFFECTS = 3;
@@ -88,24 +87,22 @@ function ackText(alerts: Alert[]): string | undefined {
   const acks = alerts.flatMap(({ ack }) => ack ?? []);
   const [ack] = acks;
   const where = acks.length < alerts.length ? ` in ${acks.length} of ${alerts.length} places` : '';
-  return ack && `:eyes: Acknowledged${where} until ${timeText(ack.until)}: ${plain(ack.reason, 200)}`;
+  return (
+    ack &&
+    `:eyes: Acknowledged${where}${ack.by ? ` by ${plain(ack.by, 80)}` : ''} until ${timeText(ack.until)}: ${plain(ack.reason, 200)}`
+  );
 }
 
-/** A waiver for the cause alone would leave what follows from it open, so each of those gets a line too. */
-function waiverText({ findings }: Item, effects: Finding[][], now: number): string {
-  // A waiver accepts one value, so places with different values each need their own.
-  const covered = [findings, ...effects].flatMap(byPinnedValue);
-  const lines = covered.slice(0, MAX_WAIVERS).map((same) => {
-    const line = literal(waiverLine(waiverFor(same), now), Infinity);
-    // A waiver that is cut short could not be pasted.
-    return line.length <= LONGEST_WAIVER ? `\`${line}\`` : `the one that \`gke-parity explain ${same[0]?.id}\` prints`;
-  });
-  if (covered.length > MAX_WAIVERS)
-    lines.push(`and ${covered.length - MAX_WAIVERS} more; \`gke-parity explain ID\` prints each`);
-  return `To accept it, add to \`waivers\`:${lines.length > 1 ? '\n' : ' '}${lines.join('\n')}`;
+/** Where one waiver accepts the whole item, it can be pasted too. */
+function waiverText({ findings, first }: Item, effects: Finding[][], now: number): string {
+  const command = `To accept it, run \`gke-parity waive ${first.id} --for 30d --reason TEXT\``;
+  const line = literal(waiverLine(waiverFor(findings), now), Infinity);
+  if (effects.length === 0 && byPinnedValue(findings).length === 1 && line.length <= LONGEST_WAIVER)
+    return `${command}${findings.length > 1 ? ' for the first place' : ''}, or add to \`waivers\`: \`${line}\``;
+  const others = findings.slice(1).map(({ id }) => id);
+  return others.length > 0 ? `${command}, and the same for ${listed(others, MAX_PLACES)}` : command;
 }
 
-/** `alerts` is what the ledger knows of the item's findings. */
 export function itemBlocks(item: Item, alerts: Alert[], now: number): KnownBlock[] {
   const { first, findings, heading, severity } = item;
   const values = fields(item);

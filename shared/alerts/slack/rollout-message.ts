@@ -32,7 +32,12 @@ function statusOf({ open, closed }: SlackUpdate, rollout: RolloutFinding): Statu
   const { subject: name, progress, live } = rollout;
   const done = `${progress.done} of ${counted(progress.total, 'cluster')}`;
   if (open.length === 0 && live.stage !== 'complete') {
-    const how = Object.values(closed).at(-1)?.how;
+    const { how, detail } = Object.values(closed).at(-1) ?? {};
+    if (rollout.promotion && how === 'fixed') {
+      const words = { complete: 'is complete', 'taken back': 'was taken back' }[detail as string] ?? 'has ended';
+      const lines = rollout.moves === undefined ? [] : [`It was to move ${plain(rollout.moves, 1500)}.`];
+      return { emoji: STAGES.complete.emoji, title: `Rollout ${name} ${words}`, lines };
+    }
     const why =
       how === 'moved'
         ? 'It continues in another channel.'
@@ -54,9 +59,10 @@ function statusOf({ open, closed }: SlackUpdate, rollout: RolloutFinding): Statu
 
 export function rolloutMessage(update: SlackUpdate, rollout: RolloutFinding, about: MessageContext): Message {
   const { emoji, title, lines } = statusOf(update, rollout);
-  const progress = `${emoji} ${progressBar(rollout.progress)} group ${plain(rollout.group ?? '', 100)}`;
+  const bar = update.open.length > 0 || !rollout.promotion ? ` ${progressBar(rollout.progress)}` : '';
+  const progress = `${emoji}${bar} group ${plain(rollout.group ?? '', 100)}`;
   return {
-    text: `${emoji} ${plain(title, 200)}. ${lines[0]}`,
+    text: `${emoji} ${plain(title, 200)}. ${lines[0] ?? ''}`,
     blocks: [
       header(title),
       { type: 'section', text: mrkdwn([progress, ...lines].join('\n')) },

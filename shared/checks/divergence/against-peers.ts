@@ -26,8 +26,9 @@ interface Differing {
   standard: Standard;
 }
 
-function whoseText({ from, standard: { votes, isOfReferences, isCertain }, column }: Differing): string {
+function whoseText({ from, standard: { votes, isOfReferences, isCertain, isSettled }, column }: Differing): string {
   const { member, place } = from.peer;
+  if (isSettled) return votes === 0 ? 'all had' : `${counted(votes, 'peer')} still ${votes === 1 ? 'has' : 'have'}`;
   const noun = isOfReferences ? 'reference' : 'peer';
   let whose =
     column.attribute === POOLS ? `its ${noun}s have` : `${counted(votes, noun)} ${votes === 1 ? 'has' : 'have'}`;
@@ -53,6 +54,7 @@ function differencesOf(group: AuditedGroup, row: Row, found: Differing[]): Diffe
         value,
         whose: whoseText(first),
         row: row.name,
+        hasMoved: first.standard.isSettled && (group.group.promotion ? 'out of its promotion' : 'alone'),
         isCertain: found.every(({ standard }) => standard.isCertain),
         parts: [{ place: from.peer.place, value }],
         ...more,
@@ -104,9 +106,7 @@ function untold({ inEffect, derived }: Attribute): (names: string) => Cause {
 function ofUnknown(facts: Facts, peer: Peer, attributes: Attribute[]): Result<never>[] {
   const { place, origin, comparison } = peer;
   const isAll = comparison.same === 'all';
-  const open = attributes
-    .filter((each) => !(isAll && each.noteBetweenPeers))
-    .flatMap((each) => waitsForApply(place, each));
+  const open = attributes.flatMap((each) => waitsForApply(place, each));
   const blind = (name: string, cause: Cause): Result<never> =>
     unknown({ ...at(place), only: () => false }, { source: ruleName(origin, name), group: origin.group, cause });
   const others = attributes.filter((attribute) => waitsForApply(place, attribute).length === 0);
@@ -145,6 +145,7 @@ function tellRow(facts: Facts, group: AuditedGroup, row: Row, { results, differe
           // A whole row that is alone is told below. A cell is alone only if its peers are excepted.
           case 'alone':
           case 'agrees':
+          case 'promoted':
           case 'excepted':
           case 'governed':
             break;

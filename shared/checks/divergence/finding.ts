@@ -60,6 +60,9 @@ function adviceFor({ plan }: Facts, difference: Difference, owned?: Owner): stri
   const orAllow = matrix ? 'change the matrix' : 'give this cluster an override with `except`';
   if (place.pool?.gkeOwned)
     return "GKE made this pool with auto-provisioning's defaults as they were then. Correct those if they are wrong, and delete the pool, so that GKE makes a new one.";
+  const moved = matrix ? undefined : difference.peers?.hasMoved;
+  if (plan && moved === 'out of its promotion')
+    return `Make this change in the first wave of the group's \`promotion\` first or, if it is for this cluster alone, ${orAllow}.`;
   if (plan) return `Correct the Terraform code before the apply or, if this is meant, ${orAllow}.`;
   if (difference.state || breaksState(place, attribute, owned)) {
     const isUnseen = /(?:taint|^resource_labels)$/.test(attribute.path)
@@ -72,6 +75,13 @@ function adviceFor({ plan }: Facts, difference: Difference, owned?: Owner): stri
   const isAsRecorded = recorded !== UNKNOWN && alike(attribute, liveOf(difference), recorded);
   if (attribute.type === 'version' && recorded !== UNKNOWN && !isAsRecorded)
     return `It was upgraded after the state was written, probably by GKE. Bring the versions into line or, if this is meant, ${orAllow}.`;
+  if (moved && isAsRecorded) {
+    const cause =
+      moved === 'alone' ? 'its peers were not' : "it did not start in the first wave of the group's `promotion`";
+    const more =
+      moved === 'alone' ? ' If changes reach these clusters one after another, give the group a `promotion`.' : '';
+    return `It was changed through Terraform, and ${cause}. Take the change back, make it in the others too, or ${orAllow}.${more}`;
+  }
   if (!isAsRecorded) return `Change it to match ${rule} or, if this is meant, ${orAllow}.`;
   return `Live and state agree against ${rule}: the code differs, was never applied, or \`ignore_changes\` hides it. Correct the code or, if this is meant, ${orAllow}.`;
 }

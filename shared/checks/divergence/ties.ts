@@ -18,12 +18,10 @@ import { withDigests } from '../../waivers/pins.ts';
 
 const MOST_SIDES_NAMED = 4;
 
-/** Under `same: all`, some differences between these cells are only a note. */
-export function isNote({ path, noteBetweenPeers }: Attribute, cells: Cell[]): boolean {
+/** GKE upgrades a fleet over days, so under `same: all` versions that are one minor apart are only a note. */
+export function isNote({ path }: Attribute, cells: Cell[]): boolean {
   const isNear = (a: Cell): boolean => cells.every((b) => minorSkew(rawText(a.value), rawText(b.value)) <= 1);
-  return (
-    cells[0]?.peer.comparison.same === 'all' && (noteBetweenPeers || (path === 'minor_version' && cells.every(isNear)))
-  );
+  return cells[0]?.peer.comparison.same === 'all' && path === 'minor_version' && cells.every(isNear);
 }
 
 /** Peers are on one side if they are in each of the ties. */
