@@ -61,6 +61,7 @@ export const storedFinding = shaped<Finding>(
       detail: text.optional(),
       keys: texts.optional(),
       fix: z.record(text, text).optional(),
+      waves: z.array(z.object({ done: texts, next: texts, waiting: texts })).optional(),
       caused_by: text.optional(),
       first_seen: text.optional(),
       waits_until: text.optional(),
