@@ -6,6 +6,7 @@ import { UsageError } from '../shared/base/errors.ts';
 import { dig, rawText } from '../shared/base/json.ts';
 import type { Run } from '../shared/io/run.ts';
 import { parseJson } from '../shared/io/text-file.ts';
+import { renderAckPage } from '../shared/report/html/ack-page.ts';
 import { MEDIA_TYPES } from '../shared/report/render.ts';
 import { allowMethods, queryOf } from './query.ts';
 import { type Answer, Refusal, requiredStore, wantsPage } from './serve.ts';
@@ -26,10 +27,15 @@ export async function answerAck(request: Request, run: Run): Promise<Answer> {
   const result = await acknowledge(run, requiredStore(run), undefined, query).catch((failure: unknown) => {
     throw failure instanceof UsageError ? new Refusal(400, failure.message) : failure;
   });
-  const answer = { status: 200, type: MEDIA_TYPES.json, body: `${JSON.stringify(result, null, 2)}\n` };
-  if (!wantsPage(request)) return answer;
+  if (!wantsPage(request)) return { status: 200, type: MEDIA_TYPES.json, body: `${JSON.stringify(result, null, 2)}\n` };
   const { id, cluster, group = '' } = query;
   const view =
     id === undefined ? new URLSearchParams(cluster ? { cluster } : { group }).toString() : encodeURIComponent(id);
-  return { ...answer, status: 303, headers: { Location: `/latest#${view}` } };
+  const back = `/latest#${view}`;
+  const remarks = [
+    ...result.remarks,
+    ...(result.findings.length > 0 ? [] : ['Nothing is open there. New alerts will wait until then.']),
+  ];
+  const page = { type: MEDIA_TYPES.html, body: renderAckPage(result, remarks, back) };
+  return remarks.length > 0 ? { ...page, status: 200 } : { ...page, status: 303, headers: { Location: back } };
 }

@@ -33,8 +33,12 @@ export function beforeAndAfter({ before, after, keys }: Change): [string, string
   return [sideText(before), sideText(after)];
 }
 
+export function eventText({ event, group }: Change): string {
+  return event === 'left' ? `left ${group === undefined ? 'the audit' : `group ${group}`}` : event;
+}
+
 function changeText(change: Change): string {
-  if (change.attribute === null) return change.event;
+  if (change.attribute === null) return eventText(change);
   return `${shortName(change.attribute)}: ${beforeAndAfter(change).join(' → ')}`;
 }
 
@@ -74,7 +78,7 @@ function changesCsv({ changes }: ChangeLog, caveats: string[]): string {
     change.cluster,
     change.pool ?? '',
     change.attribute ?? '',
-    ...(change.attribute === null ? ['', ''] : beforeAndAfter(change)),
+    ...(change.attribute === null ? [change.group ?? '', ''] : beforeAndAfter(change)),
     change.changed_by ? authorText(change.changed_by) : '',
   ]);
   return csvTable([

@@ -76,8 +76,8 @@ export function explanationText({ explained_by: work, waits_until: until }: Find
   return work && `${WORK_UNDER_WAY[work]}${until ? `; its alert waits, until ${timeText(until)} at the latest` : ''}.`;
 }
 
-export function acknowledgedText({ acknowledged: ack }: Finding): string | undefined {
-  return ack && `Until ${timeText(ack.until)}: ${ack.reason}`;
+export function acknowledgedText({ acknowledged: ack }: Pick<Finding, 'acknowledged'>): string | undefined {
+  return ack && `${ack.by ? `By ${ack.by} until` : 'Until'} ${timeText(ack.until)}: ${ack.reason}`;
 }
 
 /** Missing credentials hide two hundred projects for one reason, which is said once. */

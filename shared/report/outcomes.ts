@@ -11,6 +11,8 @@ export type Uncompared = 'peers not read' | 'no peer';
 function cellRemark({ outcome, rollout }: Cell): string | false {
   if (rollout) return `rollout ${rollout.name}`;
   switch (outcome.is) {
+    case 'promoted':
+      return 'being promoted';
     case 'excepted':
       return outcome.by ? `may differ, by line ${outcome.by.line} of the matrix` : 'not compared';
     case 'governed':
@@ -36,7 +38,8 @@ export function remarkOn(columns: Column[]): string {
 export function pathsInRollouts(table: Table, group: AuditedGroup, row: Row): string[] {
   const paths: string[] = [];
   for (const columns of table.varying(group, row))
-    for (const { attribute, cells } of columns) if (cells.some(({ rollout }) => rollout)) paths.push(attribute.path);
+    for (const { attribute, cells } of columns)
+      if (cells.some(({ rollout, outcome }) => rollout ?? outcome.is === 'promoted')) paths.push(attribute.path);
   return paths;
 }
 

@@ -46,7 +46,7 @@ function outOfSight() {
 
 describe('a report', () => {
   test.each(['light', 'dark'])('in %s it is legible, and loads nothing', async (colorScheme) => {
-    const { page, snap } = await open(small, '', { colorScheme });
+    const { page, snap } = await open({ ...small, home: 'latest' }, '', { colorScheme });
     await snap(`small-${colorScheme}`);
     await snap(`small-${colorScheme}-top`, false);
     expect(await page.evaluate(lowestContrast)).toBeGreaterThanOrEqual(4.5);

@@ -47,6 +47,8 @@ const visit = async (path, options) => {
 /** One run for each of these settings of WEB's pool, the first of them so many hours ago. */
 async function runs(hours, ...settings) {
   const timeline = new Timeline(standIn);
+  // The function writes by the real clock.
+  standIn.buckets.throttleBy = undefined;
   timeline.clock.time = Math.floor((Date.now() - hours * HOUR) / MINUTES) * MINUTES + 20_000;
   for (const web of settings) {
     timeline.byHand(web);
@@ -126,6 +128,20 @@ groups: { web: { clusters: [${WEB}, ${DB}], reference: ${DB}, same: all } }`;
     expect(acks().length).toBeGreaterThan(1);
   });
 
+  test('one made in advance is confirmed, and so is one that shortens it', async () => {
+    await runs(0.5, {});
+    const { page, seen } = await visit('/latest#cluster=db');
+    await send(page, '#scope', 'Resizing tonight', '1d');
+    expect(await seen('main p')).toEqual([
+      having('by ann@acme.example until'),
+      having('will wait'),
+      'Back to the report',
+    ]);
+    await page.getByText('Back to the report').click();
+    await send(page, '#scope', 'Done early', '1m');
+    expect(await seen('.notice')).toContainEqual(having(/This shortens.*Resizing tonight/));
+  });
+
   test('a refusal keeps what was typed', async () => {
     const { cause } = await withEffects();
     const { page, seen } = await visit('/latest');
@@ -194,7 +210,7 @@ describe('/changes', () => {
 
   test('names the label that was added, and can leave out upgrades', async () => {
     const timeline = await runs(0.8, { labels: { team: 'a' } }, { labels: { team: 'a', x: 'y' } });
-    standIn.clusters[0].nodePools[0].version = '1.99.0-gke.1';
+    standIn.projects.get('acme')[0].nodePools[0].version = '1.99.0-gke.1';
     await timeline.run();
     const { page, seen } = await visit('/changes');
     expect(await seen('.timeline .by')).toEqual([having('1.99.0'), 'pool main labels x unset → x=y']);

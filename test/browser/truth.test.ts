@@ -1,11 +1,14 @@
 // The page never says the opposite of what the audit found.
 import { beforeAll, describe, expect, test } from 'vitest';
-import { auditOf } from '../support/audits.ts';
+import { auditOf, useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
+import { stateOf } from '../support/states.ts';
+import { DB, STORE, Timeline, WEB } from '../support/timeline.ts';
 import { ADDRESS, having, open, shows, useBrowser } from './browser.ts';
 import { ago, blindFleet, BUILD, change, EAST, HOUR, smallFleet, TRUSTED, WEST } from './fleets.ts';
 
 useBrowser();
+const standIn = useStandIn();
 let small;
 beforeAll(async () => {
   small = await smallFleet();
@@ -59,11 +62,26 @@ describe('"Differences only"', () => {
       withConfig(`acme/us-east1/c${n}`, { diskSizeGb: n === 1 ? 50 : 100, tags: [n === 2 ? 'new' : 'old'] }),
     );
     const matrix = `groups: { all: { select: {}, same: all, except: [disk_size_gb] } }
-rollouts: [{ name: retag, group: all, from: { tags: [old] }, to: { tags: [new] }, by: 2027-02-01 }]`;
+rollouts: [{ name: retag, group: all, pool: main, from: { tags: [old] }, to: { tags: [new] }, by: 2027-02-01 }]`;
     const { seen } = await open(await auditOf({ live, matrix }), '#group=all&differences=1');
     expect(await seen('.grid tr[data-row]')).toEqual([
       'disk_size_gb may differ, by line 2 of the matrix 100 × 5 50 × 1',
       'tags rollout retag old × 5 new × 1',
+    ]);
+  });
+
+  test('shows what a promotion moves', async () => {
+    const timeline = new Timeline(standIn);
+    timeline.matrix = `version: 1\nslack: "#infra"\nterraform: { states: ["gs://tf/*.tfstate"] }
+groups: { g: { clusters: [${WEB}, ${DB}], same: all, promotion: { order: [${WEB}, ${DB}], within: 14d } } }`;
+    await timeline.run();
+    timeline.byHand({ tags: ['new'] });
+    standIn.buckets.put('gs://tf/web.tfstate', stateOf(withConfig(WEB, { tags: ['new'] })));
+    await timeline.run();
+    const { seen } = await open(standIn.buckets.text(`${STORE}/latest.html`), '#group=g&differences=1');
+    expect([await seen('.grid th[scope=row]'), await seen('.waves li')]).toEqual([
+      ['tags being promoted'],
+      ['Wave 1 done web', 'Wave 2 next db'],
     ]);
   });
 
@@ -74,7 +92,7 @@ rollouts: [{ name: retag, group: all, from: { tags: [old] }, to: { tags: [new] }
     await shows(() => blind.seen('#pools article')).toEqual([having('zones not read')]);
     const same = await auditOf({
       live: [A, B].map((id) => cluster(id)),
-      matrix: 'groups: { g: { select: {}, same: [spot] } }',
+      matrix: 'groups: { g: { select: {}, pools: { main: { same: [spot] } } } }',
     });
     const { seen } = await open(same, '#group=g&differences=1');
     expect([await seen('[data-row]'), await seen('#filtered')]).toEqual([[], [having('Nothing in group g matches')]]);
@@ -82,11 +100,11 @@ rollouts: [{ name: retag, group: all, from: { tags: [old] }, to: { tags: [new] }
 });
 
 test.each([
-  ['whose peer was not read', `[${A}, dark/us-east1/far], same: [spot]`, '? peers not read'],
-  ['with no peer', `[${A}], same: [spot]`, '? no peer'],
+  ['whose peer was not read', `[${A}, dark/us-east1/far], pools: { main: { same: [spot] } }`, '? peers not read'],
+  ['with no peer', `[${A}], pools: { main: { same: [spot] } }`, '? no peer'],
   ['with a value that is not known', `[${A}, ${C}], same: all`, '? partly compared'],
-  ['in a tie', `[${A}, ${B}], same: [spot]`, "▲ in its group's finding"],
-  ['that agrees with its peer', `[${A}, ${C}], same: [spot]`, '✓ no findings'],
+  ['in a tie', `[${A}, ${B}], pools: { main: { same: [spot] } }`, "▲ in its group's finding"],
+  ['that agrees with its peer', `[${A}, ${C}], pools: { main: { same: [spot] } }`, '✓ no findings'],
 ])('a cluster %s says so', async (_name, group, state) => {
   const live = [cluster(A), withConfig(B, { spot: true }), cluster(C)];
   const { seen } = await open(await auditOf({ live, matrix: `groups: { g: { clusters: ${group} } }` }), '#cluster=a');
@@ -131,6 +149,12 @@ describe('changes', () => {
     ];
     const { seen } = await open(withPast({ changes }));
     expect(await seen('#changes .by')).toEqual([having(/spot.* author not known$/), having(/disk_size_gb.* by ann@/)]);
+  });
+
+  test('a cluster that left says what it left', async () => {
+    const left = (id, group) => ({ ...change(5, id, null, null, null, null), event: 'left', group });
+    const { seen } = await open(withPast({ changes: [left(EAST, 'shop'), left(BUILD)] }));
+    expect(await seen('#changes .by')).toEqual(['cluster left the audit', 'cluster left group shop']);
   });
 
   test("a cluster's view says how far back the page goes, and where the rest is", async () => {
@@ -203,12 +227,12 @@ describe('/latest', () => {
     expect(await tab.page.evaluate(() => document.hasFocus())).toBe(true);
     await tab.page.clock.fastForward(HOUR / 10);
     await shows(() => tab.count).toBe(1);
-    await shows(() => tab.seen('#scope h2')).toEqual([`Cluster ${TRUSTED}`]);
+    await shows(() => tab.seen('#scope h2')).toEqual(['Cluster trusted']);
   });
 
   test('waits for a reason that is being typed, and does not blame the audits meanwhile', async () => {
     const tab = await loads({ now: Date.parse(ago(-0.7)) });
-    await tab.page.getByText('Acknowledge…').first().click();
+    await tab.page.locator('summary:visible', { hasText: 'Acknowledge…' }).first().click();
     await tab.page.locator('[name=reason]:visible').fill('Half a thou');
     await tab.page.clock.fastForward(HOUR / 10);
     expect([tab.count, await tab.seen('#stale'), await tab.seen('.summary [data-age]')]).toEqual([

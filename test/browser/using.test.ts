@@ -23,7 +23,7 @@ test('a rollout names the clusters that are done, next and waiting, by wave', as
   );
   const matrix = `groups: { web: { select: {}, same: all } }
 rollouts:
-  - { name: disks, group: web, from: { disk_size_gb: 100 }, to: { disk_size_gb: 200 }, by: 2027-02-01,
+  - { name: disks, group: web, pool: main, from: { disk_size_gb: 100 }, to: { disk_size_gb: 200 }, by: 2027-02-01,
       order: [acme/us-east1/alfa, [acme/us-east1/bravo, acme/us-east1/golf], acme/us-east1/hotel] }`;
   const { page, seen, snap } = await open(await auditOf({ live, matrix }));
   await snap('rollout', false);
@@ -100,6 +100,7 @@ describe('a page in the bucket', () => {
   const NEWEST = 'https://storage.cloud.google.com/parity/store/latest.html';
   async function stored() {
     const timeline = new Timeline(standIn);
+    standIn.buckets.throttleBy = undefined;
     timeline.byHand({ diskSizeGb: 50 });
     const [finding] = (await timeline.run()).report.findings;
     return { timeline, finding };
@@ -115,7 +116,7 @@ describe('a page in the bucket', () => {
     expect((await cli(words.slice(1), { env: timeline.env })).exit).toBe(0);
     expect(JSON.parse(standIn.buckets.text(LEDGER)).open[finding.id].ack.reason).toBe('SAY WHY');
     expect([waive, await page.locator('form[method=post]').count()]).toEqual([having(`waive ${finding.id} --for`), 0]);
-    timeline.matrix = { more: `waivers:\n  ${waiver}` };
+    timeline.matrix = { more: `waivers:\n  ${waiver.replace('SAY WHY', 'Smaller on purpose')}` };
     expect((await timeline.run()).report.waived).toMatchObject([{ id: finding.id }]);
   });
 

@@ -148,6 +148,33 @@ describe('onDemandAudit', () => {
     expect((await ask('/', { headers })).status).toBe(200);
   });
 
+  test('POST /ack names the caller by the token that Cloud Run checked, and /latest has it at once', async () => {
+    const bearer = (email) => `Bearer e30.${Buffer.from(JSON.stringify({ email })).toString('base64url')}.`;
+    const ack = async (query, headers) =>
+      (await (await ask(`/ack?${query}&reason=mine`, { method: 'POST', headers })).json()).by;
+    const latest = async () => (await (await ask('/latest')).json()).findings[0].acknowledged;
+    await tick();
+    expect([await latest(), await ack('cluster=web&for=1h', { authorization: 'Bearer opaque' })]).toEqual([
+      undefined,
+      undefined,
+    ]);
+    expect(await ack('group=web&for=2h', { authorization: bearer('ci@acme.example') })).toBe('ci@acme.example');
+    const both = {
+      authorization: bearer('unchecked@acme.example'),
+      'x-serverless-authorization': bearer('ann@acme.example'),
+    };
+    await ack(`cluster=${WEB}&for=3h`, both);
+    expect(await latest()).toMatchObject({ by: 'ann@acme.example', reason: 'mine' });
+    expect((await ask('/ack?cluster=web&for=1h&reason=x&by=another', { method: 'POST' })).status).toBe(400);
+  });
+
+  test('GET /latest serves its report although the ledger cannot be read', async () => {
+    await tick();
+    standIn.buckets.put(LEDGER, 'damaged');
+    expect((await ask('/latest')).status).toBe(200);
+    await lastLog(onDemand, { event: 'ledger-unread' });
+  });
+
   test('a wrong group is refused before any alert, and the lease is given back', async () => {
     expect((await ask('/?notify=true&group=typo', { method: 'POST' })).status).toBe(400);
     expect([standIn.slack.history, JSON.parse(standIn.buckets.text(LEDGER)).lease]).toEqual([[], undefined]);

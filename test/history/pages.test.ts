@@ -1,7 +1,9 @@
 import { expect, test } from 'vitest';
-import { useStandIn } from '../support/audits.ts';
+import { changesInStore } from '../../shared/app/changes.ts';
+import { openStore } from '../../shared/store/store.ts';
+import { runAt, useStandIn } from '../support/audits.ts';
 import { cli, startFunction } from '../support/processes.ts';
-import { DB, STORE, Timeline, WEB } from '../support/timeline.ts';
+import { DB, HOURS, STORE, Timeline, WEB } from '../support/timeline.ts';
 
 const standIn = useStandIn();
 const DAYS = 25;
@@ -67,4 +69,35 @@ test('the command gives all of them, or pages', async () => {
   const ask = async (...args) => JSON.parse((await cli(['changes', '--format', 'json', ...args], { env })).stdout);
   const first = await ask('--limit', '2');
   expect([numbers(first), numbers(await ask('--page', first.next_page))]).toEqual([[0, 1], every(1).slice(2)]);
+});
+
+test.each([
+  ['2027-01-04 09:30 UTC', 1],
+  ['2027-01-04T0930Z', 1],
+  ['2027-01-04T10:30+01:00', 1],
+  ['2027-01-04T09:30:20Z', 1],
+  ['2027-01-04T09:30:19Z', 0],
+  ['2027-01-04 09:29', 0],
+  ['4 Jan 2027', 1],
+  ['now', 1],
+])('until %s has %i of the changes at 09:30:20.5', async (until, count) => {
+  const timeline = new Timeline(standIn);
+  await timeline.run();
+  timeline.byHand({ spot: true });
+  timeline.clock.time = Date.parse('2027-01-04T09:30:20.500Z');
+  await timeline.run({ after: 0 });
+  const log = await changesInStore(runAt(timeline.clock.time, timeline.env), openStore(STORE), { until });
+  expect(log.changes).toHaveLength(count);
+});
+
+test.each([
+  ['a daily schedule has none', [24, 24, 24, 24], []],
+  ['one among the first runs shows once the schedule is known', [0.25, 5, 0.25, 0.25], [5]],
+  ['one stays when its runs are no longer the latest', [0.25, 0.25, 2, ...Array(10).fill(0.25)], [2]],
+  ['days are one, whatever the schedule', [72], [72]],
+])('pauses: %s', async (_name, intervals, lengths) => {
+  const timeline = new Timeline(standIn);
+  for (const hours of [0, ...intervals]) await timeline.run({ after: hours * HOURS });
+  const { pauses } = JSON.parse(standIn.buckets.text(`${STORE}/latest.json`)).past;
+  expect(pauses.map(({ from, to }) => Math.round((Date.parse(to) - Date.parse(from)) / HOURS))).toEqual(lengths);
 });

@@ -1,7 +1,9 @@
 // What the on-call can do about a finding: a form where the function serves the page, and commands to copy elsewhere.
 import { quote } from 'shlex';
+import { SAY_WHY } from '../../matrix/cross-checks.ts';
 import type { Finding } from '../../model/finding.ts';
 import { waiverFor, waiverLine } from '../../waivers/writing.ts';
+import { acknowledgedText } from '../items.ts';
 import { isServed, type Presentable } from '../presentable.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
 import { copyable } from './parts.ts';
@@ -19,6 +21,13 @@ export function ackFields(values: AckValues): Markup {
       ${target}<label>For<input name="for" value="${values.for ?? USUAL_TERM}" required></label>
       <label>Reason<input name="reason" value="${values.reason}" required maxlength="500"></label><button>Acknowledge</button>
     </form>`;
+}
+
+export function acknowledgement(finding: Pick<Finding, 'acknowledged'>): Markup | false {
+  const text = acknowledgedText(finding);
+  return (
+    text !== undefined && html`<p class="acknowledged">Acknowledged ${text.charAt(0).toLowerCase()}${text.slice(1)}</p>`
+  );
 }
 
 function folded(title: string, content: HtmlContent): Markup {
@@ -43,14 +52,17 @@ export function actionsFor(result: Presentable, findings: [Finding, ...Finding[]
   const [{ id, kind }] = findings;
   const { store, report } = result;
   if (!alerts(findings)) return false;
-  const ack = store && `gke-parity ack ${id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason 'SAY WHY'`;
+  const ack =
+    store && `gke-parity ack ${id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason '${SAY_WHY}'`;
   const waivers = findings.map((finding) => waiverLine(waiverFor([finding]), Date.parse(report.audited_at)));
   return [
     ack ? folded('Acknowledge…', copyable('run', ack)) : ackForm(result, findings),
     kind !== 'waiver' &&
+      findings.some(({ severity }) => severity !== 'info') &&
       folded('Accept it…', [
-        !report.plan && copyable('run', `gke-parity waive ${id} --for 30d --reason 'SAY WHY'`),
-        copyable(`${report.plan ? 'add' : 'or add'} to waivers`, waivers.join('\n')),
+        !report.plan && copyable('run', `gke-parity waive ${id} --for 30d --reason '${SAY_WHY}'`),
+        copyable(report.plan ? 'waivers' : 'or paste', waivers.join('\n')),
+        html`<p class="soft">A waiver goes under <code>waivers</code> in the matrix, with your reason.</p>`,
       ]),
   ];
 }

@@ -1,7 +1,8 @@
 // The on-demand function's page of changes. Its form puts the question in the address, so that it can be shared.
+import { timeText } from '../../base/time-text.ts';
 import type { ChangeLog } from '../../model/change.ts';
 import { coverageOfLog, totalText } from '../changes.ts';
-import { documentOf, routeLinks } from './document.ts';
+import { servedPage } from './document.ts';
 import { html, type Markup } from './markup.ts';
 import { timelineOf } from './timeline.ts';
 
@@ -34,17 +35,14 @@ export function renderChangesPage(log: ChangeLog, query: ChangesForm): string {
     (cluster) => html`<a href="${changesAddress({ ...query, cluster })}">${cluster}</a>`,
   );
   const body = html`
-    <header><h1><a href="/latest">GKE parity</a></h1>${routeLinks('/changes')}</header>
-    <main>
-      ${changesForm(query)}
-      ${caveats.map((caveat) => html`<p class="notice">${caveat}</p>`)}
-      <h2>${totalText(log)} <small>${page && 'There are earlier ones too. '}${coverageOfLog(log)}</small></h2>
-      <p class="links">
-        ${isNarrowed && html`<a href="/changes">All changes</a>`}
-        ${page && html`<a href="${changesAddress({ ...query, page })}">Earlier changes</a>`}
-        <a href="${changesAddress({ ...query, format: 'csv' })}">CSV</a><a href="${changesAddress({ ...query, format: 'json' })}">JSON</a>
-      </p>
-      ${changes.length > 0 && html`<div class="card">${timeline}</div>`}
-    </main>`;
-  return documentOf('Changes. GKE parity', body);
+    ${changesForm(query)}
+    ${caveats.map((caveat) => html`<p class="notice">${caveat.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, timeText)}</p>`)}
+    <h2>${totalText(log)} <small>${page && 'There are earlier ones too. '}${coverageOfLog(log)}</small></h2>
+    <p class="links">
+      ${isNarrowed && html`<a href="/changes">All changes</a>`}
+      ${page && html`<a href="${changesAddress({ ...query, page })}">Earlier changes</a>`}
+      <a href="${changesAddress({ ...query, format: 'csv' })}">CSV</a><a href="${changesAddress({ ...query, format: 'json' })}">JSON</a>
+    </p>
+    ${changes.length > 0 && html`<div class="card">${timeline}</div>`}`;
+  return servedPage('Changes', body, '/changes');
 }

@@ -28,3 +28,9 @@ export function documentOf(title: string, body: HtmlContent, script?: string): s
     </head><body>${body}${script && html`<script>${new Markup(script)}</script>`}</body></html>`;
   return `${page.source}\n`;
 }
+
+/** One of the function's pages besides the report. */
+export function servedPage(title: string, content: HtmlContent, route?: string): string {
+  const body = html`<header><h1><a href="/latest">GKE parity</a></h1>${routeLinks(route)}</header><main>${content}</main>`;
+  return documentOf(`${title}. GKE parity`, body);
+}

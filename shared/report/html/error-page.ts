@@ -1,7 +1,7 @@
 import { mapValues } from '../../base/map-values.ts';
 import { ackFields } from './actions.ts';
 import { changesForm } from './changes-page.ts';
-import { documentOf, routeLinks } from './document.ts';
+import { servedPage } from './document.ts';
 import { html } from './markup.ts';
 import { prose } from './parts.ts';
 
@@ -31,12 +31,9 @@ export function renderErrorPage(
   // Another site must not get to fill in a form that the user then sends.
   const canAck = route === '/ack' && ![403, 405].includes(status);
   const body = html`
-    <header><h1><a href="/latest">GKE parity</a></h1>${routeLinks()}</header>
-    <main>
-      <h2>${title} <small>HTTP ${status}</small></h2>
-      <div class="notice critical" role="alert">${message.split('\n').map((line) => html`<p>${prose(line)}</p>`)}</div>
-      ${route === '/changes' && changesForm(typed)}${canAck && html`<div class="card">${ackFields(typed)}</div>`}
-      <p><a href="/latest">Open the latest report</a></p>
-    </main>`;
-  return documentOf(`${title}. GKE parity`, body);
+    <h2>${title} <small>HTTP ${status}</small></h2>
+    <div class="notice critical" role="alert">${message.split('\n').map((line) => html`<p>${prose(line)}</p>`)}</div>
+    ${route === '/changes' && changesForm(typed)}${canAck && html`<div class="card">${ackFields(typed)}</div>`}
+    <p><a href="/latest">Open the latest report</a></p>`;
+  return servedPage(title, body);
 }

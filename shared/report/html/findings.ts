@@ -4,18 +4,9 @@ import { clipped, counted } from '../../base/text.ts';
 import type { Finding, WaivedFinding } from '../../model/finding.ts';
 import { heading, placeText, sides } from '../finding-text.ts';
 import { fixCaution, fixSteps } from '../fix-text.ts';
-import {
-  acknowledgedText,
-  changedByText,
-  effectText,
-  explanationText,
-  type Item,
-  itemsOf,
-  terraformText,
-  waiverText,
-} from '../items.ts';
+import { changedByText, effectText, explanationText, type Item, itemsOf, terraformText, waiverText } from '../items.ts';
 import type { Presentable } from '../presentable.ts';
-import { ackForm, actionsFor } from './actions.ts';
+import { ackForm, acknowledgement, actionsFor } from './actions.ts';
 import { type FleetView, type Tone, toneOf } from './fleet-view.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
 import { badge, copyable, prose, section, time, valueList, viewLink } from './parts.ts';
@@ -53,11 +44,6 @@ function remedy(finding: Finding, actions: HtmlContent): Markup {
   const steps = fixSteps(finding).map(({ label, code }) => copyable(label, code));
   const caution = fixCaution(finding);
   return html`<div class="remedy"><p class="advice">${prose(finding.advice)}</p>${steps}${caution && html`<p class="soft">${prose(caution)}</p>`}${actions}</div>`;
-}
-
-function acknowledgement(finding: Finding): Markup | false {
-  const text = acknowledgedText(finding);
-  return text !== undefined && html`<p class="acknowledged">${text}</p>`;
 }
 
 function findingRow(result: Presentable, fleet: FleetView, finding: Finding, effects: Finding[] = []): Markup {

@@ -4,7 +4,7 @@ import { dig } from '../../base/json.ts';
 import type { Finding } from '../../model/finding.ts';
 import { type Reading, SEVERITIES, type Severity, stringsOf } from '../../model/fleet.ts';
 import { byText, lastSegment, projectOf } from '../../model/ids.ts';
-import { sidesOfTie } from '../../model/ties.ts';
+import { clustersIn } from '../../model/ties.ts';
 import { directoryOf, type GroupOverview, type Overview, type ZoneMap } from '../overview.ts';
 import type { Report } from '../report.ts';
 
@@ -57,7 +57,7 @@ export interface FleetView {
   projects: ProjectView[];
 }
 
-export type Tone = Severity | 'waived' | 'incomplete' | 'clean';
+export type Tone = Severity | 'waived' | 'incomplete' | 'uncompared' | 'clean';
 
 export function toneOf(finding: Finding): Severity | 'waived' {
   return 'waiver' in finding ? 'waived' : finding.severity;
@@ -82,7 +82,7 @@ export function isSame({ critical, warning, info, waived, blind, uncompared, nam
 /** The clusters that a finding about a whole group is against. */
 function clustersNamedBy(finding: Finding): string[] {
   if (finding.kind === 'rollout') return stringsOf(dig(finding.live, ['clusters']) as Reading);
-  return sidesOfTie(finding).flatMap(({ clusters }) => clusters);
+  return finding.cluster === null ? clustersIn(finding) : [];
 }
 
 /** What a cluster's card shows, without the names of its pools and zones. */

@@ -15,6 +15,7 @@ const SHAPES: Record<Tone, string> = {
   info: '●',
   waived: '○',
   incomplete: '?',
+  uncompared: '?',
   clean: '✓',
 };
 
@@ -29,10 +30,10 @@ export function stateBadges(state: FindingCounts, cleanText: string | false, isU
     warning > 0 && badge('warning', counted(warning, 'warning')),
     named && badge(named, "in its group's finding"),
     blind && badge('incomplete', isUnread ? 'not read' : 'partly checked'),
-    !blind && uncompared && badge('incomplete', uncompared),
     critical + warning === 0 && !blind && !uncompared && !named && cleanText && badge('clean', cleanText),
     info > 0 && badge('info', counted(info, 'note')),
     waived > 0 && badge('waived', `${waived} waived`),
+    !blind && uncompared && badge(uncompared === 'peers not read' ? 'incomplete' : 'uncompared', uncompared),
   ];
   return html`<span class="state">${badges}</span>`;
 }

@@ -3,7 +3,7 @@ import { shortName } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { clipped } from '../../base/text.ts';
 import type { Change } from '../../model/change.ts';
-import { beforeAndAfter, byAuthor, isGkeUpgrade } from '../changes.ts';
+import { beforeAndAfter, byAuthor, eventText, isGkeUpgrade } from '../changes.ts';
 import { html, type Markup } from './markup.ts';
 import { time } from './parts.ts';
 
@@ -11,7 +11,7 @@ function changeLine(change: Change): Markup {
   const [before, after] = beforeAndAfter(change).map((text) => clipped(text, 400));
   const what =
     change.attribute === null
-      ? html`<b>${change.pool === null ? `cluster ${change.event}` : change.event}</b>`
+      ? html`<b>${change.pool === null && 'cluster '}${eventText(change)}</b>`
       : html`<b>${shortName(change.attribute)}</b> <del>${before}</del> → <ins>${after}</ins>`;
   return html`<p>${change.pool && html`<span class="soft">pool ${change.pool}</span> `}${what}</p>`;
 }

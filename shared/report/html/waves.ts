@@ -20,7 +20,7 @@ function names(ids: string[], { clusters }: FleetView): Markup | false {
 export function wavesOf({ waves = [] }: Finding, fleet: FleetView): Markup | false {
   const rows = waves.map((wave, at) => {
     const stages = valueList((['done', 'next', 'waiting'] as const).map((stage) => [stage, names(wave[stage], fleet)]));
-    return html`<li><b>${waves.length > 1 ? `Wave ${at + 1}` : 'All'}</b>${stages || html`<span class="soft">no cluster</span>`}</li>`;
+    return html`<li>${waves.length > 1 && html`<b>Wave ${at + 1}</b>`}${stages}</li>`;
   });
   return rows.length > 0 && html`<ol class="waves">${rows}</ol>`;
 }
