@@ -28,7 +28,7 @@ function textOf(row: HTMLElement): string {
     const parts = [
       row.dataset.cluster,
       row.dataset.group,
-      row.closest('article, tbody')?.querySelector('[data-words]')?.textContent,
+      row.closest('article, .grid tbody')?.querySelector('[data-words]')?.textContent,
     ];
     const walker = document.createTreeWalker(row, NodeFilter.SHOW_TEXT);
     while (walker.nextNode())

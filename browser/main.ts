@@ -72,6 +72,13 @@ function follow(link: HTMLAnchorElement, event: MouseEvent): void {
   location.hash = fragmentOf(new URLSearchParams([...findingIn(link.hash.slice(1)).query, ...filters]));
 }
 
+function unfold(button: Element): void {
+  const details = one<HTMLDetailsElement>('details', (button.nextElementSibling as HTMLTemplateElement).content);
+  details.open = true;
+  button.parentElement?.replaceWith(details);
+  one('summary', details).focus();
+}
+
 function reload(): void {
   keepPlace();
   location.reload();
@@ -100,9 +107,9 @@ addEventListener('keydown', (event) => {
 });
 addEventListener('click', copyOnClick);
 addEventListener('click', (event) => {
-  const pressed = (event.target as Element).closest('a, button.more');
+  const pressed = (event.target as Element).closest('a, .more, .unfold');
   if (pressed instanceof HTMLAnchorElement) follow(pressed, event);
-  if (pressed instanceof HTMLButtonElement) showMore(pressed);
+  if (pressed instanceof HTMLButtonElement) (pressed.matches('.more') ? showMore : unfold)(pressed);
 });
 addEventListener('scrollend', keepPlace);
 addEventListener('hashchange', arrive);

@@ -11,6 +11,6 @@ function built(name: string): string {
 export function pageModule(): string {
   return `// Written by \`npm run generate\` from browser/. Do not edit it.
 export const SCRIPT: string = ${built('main.ts')};
-export const STYLE: string = ${built('style.css')};
+export const STYLE: string = ${built('style/index.css')};
 `;
 }

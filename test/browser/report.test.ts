@@ -48,6 +48,7 @@ describe('a report', () => {
   test.each(['light', 'dark'])('in %s it is legible, and loads nothing', async (colorScheme) => {
     const { page, snap } = await open({ ...small, home: 'latest' }, '', { colorScheme });
     await snap(`small-${colorScheme}`);
+    await page.setViewportSize({ width: 1280, height: 1080 });
     await snap(`small-${colorScheme}-top`, false);
     expect(await page.evaluate(lowestContrast)).toBeGreaterThanOrEqual(4.5);
     await (await open(large, '', { colorScheme })).snap(`large-${colorScheme}`);

@@ -19,7 +19,7 @@ let site;
 async function listen(handler) {
   const server = createServer(handler);
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { port: server.address().port, stop: () => void server.close().closeAllConnections() };
+  return { port: server.address().port, stop: () => server.close().closeAllConnections() };
 }
 
 beforeAll(async () => {
@@ -141,6 +141,24 @@ groups: { web: { clusters: [${WEB}, ${DB}], reference: ${DB}, same: all } }`;
     await send(page, '#scope', 'Done early', '1m');
     expect(await seen('.notice')).toContainEqual(having(/This shortens.*Resizing tonight/));
   });
+
+  test.each([true, false])(
+    'a page with very many findings has few forms, and works with scripts %s',
+    async (javaScriptEnabled) => {
+      const timeline = await runs(0.5);
+      timeline.matrix =
+        'version: 1\nprojects: [acme]\nslack: "#infra"\ngroups: { g: { select: {}, expect: { zone_count: 1 } } }';
+      standIn.clusters = Array.from({ length: 201 }, (_item, at) => cluster(`acme/us-east1/c${at}`));
+      const [{ id }] = (await timeline.run()).report.findings;
+      const { page, seen } = await visit(`/latest#${id}`, { javaScriptEnabled });
+      expect(await page.locator('form, details').count()).toBeLessThan(5);
+      if (javaScriptEnabled) await page.locator('.current').getByText('Acknowledge…').click();
+      else await page.getByLabel("Finding's id").fill(id);
+      await page.locator('[name=reason]:visible').fill('One of many');
+      await page.keyboard.press('Enter');
+      await shows(() => seen(`[id="${id}"] .acknowledged`)).toEqual([having('One of many')]);
+    },
+  );
 
   test('a refusal keeps what was typed', async () => {
     const { cause } = await withEffects();

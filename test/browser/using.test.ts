@@ -52,6 +52,7 @@ test('Back returns to the place in a long list', async () => {
   const link = page.locator('#clusters').getByText('edge-88', { exact: true });
   await link.scrollIntoViewIfNeeded();
   const before = await link.boundingBox();
+  expect(await page.evaluate(() => scrollY)).toBeGreaterThan(1000);
   await link.click();
   await shows(() => seen('#scope h2')).toEqual([having('edge-88')]);
   await page.goBack();

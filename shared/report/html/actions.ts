@@ -10,15 +10,18 @@ import { copyable } from './parts.ts';
 
 const USUAL_TERM = '4h';
 
+/** Chromium takes over ten times as long to open a page with 2,000 forms. Past this many findings, the script makes each when asked. */
+const MOST_AT_ONCE = 200;
+
 type AckValues = Partial<Record<'id' | 'cluster' | 'group' | 'for' | 'reason', string>>;
 
-export function ackFields(values: AckValues): Markup {
+export function ackFields(values: AckValues, asksForId = false): Markup {
   const target = (['id', 'cluster', 'group'] as const).map(
     (name) => values[name] !== undefined && html`<input type="hidden" name="${name}" value="${values[name]}">`,
   );
   return html`
     <form class="ack" method="post" action="/ack">
-      ${target}<label>For<input name="for" value="${values.for ?? USUAL_TERM}" required></label>
+      ${target}${asksForId && html`<label>Finding's id<input name="id" required></label>`}<label>For<input name="for" value="${values.for ?? USUAL_TERM}" required></label>
       <label>Reason<input name="reason" value="${values.reason}" required maxlength="500"></label><button>Acknowledge</button>
     </form>`;
 }
@@ -30,8 +33,11 @@ export function acknowledgement(finding: Pick<Finding, 'acknowledged'>): Markup 
   );
 }
 
-function folded(title: string, content: HtmlContent): Markup {
-  return html`<details class="act"><summary>${title}</summary>${content}</details>`;
+function folded({ report }: Presentable, title: string, content: HtmlContent): Markup {
+  const details = html`<details class="act"><summary>${title}</summary>${content}</details>`;
+  return report.findings.length > MOST_AT_ONCE
+    ? html`<div class="act needs-script"><button type="button" class="unfold">${title}</button><template>${details}</template></div>`
+    : details;
 }
 
 /** A note alerts nobody, except that a rollout has a message. `findings` are a cause and what follows from it. */
@@ -40,12 +46,20 @@ function alerts(findings: Finding[]): boolean {
 }
 
 export function ackForm(result: Presentable, findings: [Finding, ...Finding[]]): Markup | false {
-  return isServed(result) && alerts(findings) && folded('Acknowledge…', ackFields({ id: findings[0].id }));
+  return isServed(result) && alerts(findings) && folded(result, 'Acknowledge…', ackFields({ id: findings[0].id }));
 }
 
 /** The script names the view's cluster or group in it. */
 export function scopeAckForm(result: Presentable): Markup | false {
-  return isServed(result) && folded('Acknowledge everything here…', ackFields({ cluster: '' }));
+  return (
+    isServed(result) &&
+    html`<details class="act"><summary>Acknowledge everything here…</summary>${ackFields({ cluster: '' })}</details>`
+  );
+}
+
+export function ackFormWithoutScript(result: Presentable): Markup | false {
+  const isNeeded = isServed(result) && result.report.findings.length > MOST_AT_ONCE;
+  return isNeeded && html`<noscript><div class="card">${ackFields({}, true)}</div></noscript>`;
 }
 
 export function actionsFor(result: Presentable, findings: [Finding, ...Finding[]]): HtmlContent {
@@ -56,10 +70,10 @@ export function actionsFor(result: Presentable, findings: [Finding, ...Finding[]
     store && `gke-parity ack ${id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason '${SAY_WHY}'`;
   const waivers = findings.map((finding) => waiverLine(waiverFor([finding]), Date.parse(report.audited_at)));
   return [
-    ack ? folded('Acknowledge…', copyable('run', ack)) : ackForm(result, findings),
+    ack ? folded(result, 'Acknowledge…', copyable('run', ack)) : ackForm(result, findings),
     kind !== 'waiver' &&
       findings.some(({ severity }) => severity !== 'info') &&
-      folded('Accept it…', [
+      folded(result, 'Accept it…', [
         !report.plan && copyable('run', `gke-parity waive ${id} --for 30d --reason '${SAY_WHY}'`),
         copyable(report.plan ? 'waivers' : 'or paste', waivers.join('\n')),
         html`<p class="soft">A waiver goes under <code>waivers</code> in the matrix, with your reason.</p>`,

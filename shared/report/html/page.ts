@@ -6,7 +6,7 @@ import { isGkeUpgrade } from '../changes.ts';
 import { isServed, type Presentable } from '../presentable.ts';
 import { coverageText, type Report, verdict } from '../report.ts';
 import { narrowingText } from '../selection.ts';
-import { scopeAckForm } from './actions.ts';
+import { ackFormWithoutScript, scopeAckForm } from './actions.ts';
 import { ageOf } from './age.ts';
 import { blindSections } from './blind-spots.ts';
 import { SCRIPT } from './built.ts';
@@ -104,7 +104,7 @@ export function renderHtml(result: Presentable): string {
         ${past && chartOf(past, report.audited_at)}
       </div>
       ${scopeBar(result, fleet)}${blind.spots}
-      ${groupsSection(fleet.groups)}${found.rollouts}${found.notice}${found.findings}${found.headroom}${found.waiting}
+      ${groupsSection(fleet.groups)}${found.rollouts}${found.notice}${ackFormWithoutScript(result)}${found.findings}${found.headroom}${found.waiting}
       ${past && changesSection(past, result)}${gridSections(fleet.groups, report)}${poolsSection(clusters)}${clustersSection(clusters)}
       ${resolvedSection(report.resolved)}${waiversSection(report.waived)}${blind.skipped}
     </main>`;
