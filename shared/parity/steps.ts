@@ -24,6 +24,10 @@ function idOf({ cell }: Mover): string {
   return cell.peer.place.cluster.id;
 }
 
+function firstWave(movers: Mover[]): number {
+  return movers.reduce((first, { wave }) => Math.min(first, wave), Infinity);
+}
+
 function holders(column: Column, movers: Mover[], held: Held): Mover[] {
   const model = cellHolding(column, held);
   return movers.filter(({ inState }) => agree(column.attribute, inState, model));
@@ -34,7 +38,7 @@ function stepsNow(column: Column, movers: Mover[], settled: Settled, isWhole: bo
   const kept = settled.steps.filter((step) => !isWhole || holders(column, movers, step).length > 0);
   const replaced = settled.steps.find((step) => step.rollout && !kept.includes(step));
   const known = new Set([settled, ...kept].flatMap((held) => holders(column, movers, held)));
-  const others = movers.filter((mover) => !known.has(mover) && mover.isPromotable).sort((a, b) => b.wave - a.wave);
+  const others = movers.filter((mover) => !known.has(mover) && mover.isPromotable);
   const fresh = classesOf(
     column.attribute,
     others.map(({ inState }) => inState),
@@ -64,11 +68,11 @@ export function promote(
   let past = new Set<Mover>();
   for (const step of stepsNow(column, movers, settled, isWhole, since).toReversed()) {
     const has = new Set([...past, ...having(step)]);
-    const turn = movers.reduce((first, mover) => (has.has(mover) ? first : Math.min(first, mover.wave)), Infinity);
+    const turn = firstWave(movers.filter((mover) => !has.has(mover)));
     const inTurn = new Set([...step.in_turn, ...[...has].filter(({ wave }) => wave <= turn).map(idOf)]);
     if (
       step.rollout === undefined ||
-      !(step.in_turn.length > 0 || having(step).some((mover) => inTurn.has(idOf(mover))))
+      !(step.in_turn.length > 0 || having(step).some(({ wave }) => wave === firstWave(movers)))
     ) {
       if (isWhole || step.rollout !== '') steps.unshift(isWhole ? { ...step, rollout: undefined } : step);
       continue;
@@ -111,14 +115,13 @@ export function promote(
 
 /**
  * A plan has no memory, so it reads the promotion off the waves: the earlier a wave has a value, the newer that is.
- * Returns the values, oldest first, if the plan moves each cell that it changes forwards.
+ * Returns the values, oldest first, if the plan moves each cell forwards, or back to what a later wave still has.
  */
 export function stepsByWave(column: Column, pairs: { now: Mover; before: Cell }[], since: string): Step[] | undefined {
   const { attribute } = column;
   const moving = pairs.filter(({ now, before }) => !agree(attribute, now.inState, before));
-  const having = (model: Cell): typeof pairs => pairs.filter(({ before }) => agree(attribute, before, model));
-  const firstWave = (some: typeof pairs): number =>
-    some.reduce((first, { now }) => Math.min(first, now.wave), Infinity);
+  const having = (model: Cell): Mover[] =>
+    pairs.flatMap(({ now, before }) => (agree(attribute, before, model) ? now : []));
   const isLeft = (model: Cell): number => Number(moving.some(({ before }) => agree(attribute, before, model)));
   const chain = classesOf(
     attribute,
@@ -128,9 +131,11 @@ export function stepsByWave(column: Column, pairs: { now: Mover; before: Cell }[
     .map(({ cells }) => cells[0] as Cell)
     .sort((a, b) => firstWave(having(b)) - firstWave(having(a)) || isLeft(b) - isLeft(a));
   const positionOf = (cell: Cell): number => chain.findIndex((model) => agree(attribute, cell, model));
-  const goesForwards = ({ now, before }: (typeof pairs)[number]): boolean =>
-    positionOf(now.inState) < 0 ? now.wave === firstWave(pairs) : positionOf(now.inState) > positionOf(before);
-  if (moving.length === 0 || !moving.every(goesForwards)) return undefined;
+  const isInOrder = ({ now: { inState, wave }, before }: (typeof pairs)[number]): boolean => {
+    if (positionOf(inState) < 0) return wave === firstWave(pairs.map(({ now }) => now));
+    return positionOf(inState) > positionOf(before) || having(inState).some((other) => other.wave > wave);
+  };
+  if (moving.length === 0 || !moving.every(isInOrder)) return undefined;
   return chain.map((model, at) => ({
     ...heldIn(column, model),
     since,

@@ -120,6 +120,58 @@ describe('ack', () => {
   });
 });
 
+describe('ack in advance', () => {
+  const announce = (edge, ...flags) => {
+    standIn.buckets.throttleBy = undefined;
+    return cli(['ack', ...flags, '--reason', 'Drill', '--now', new Date(edge.clock.time).toISOString()], {
+      env: edge.env,
+    });
+  };
+
+  test.each([
+    [['--cluster', 'east'], [like(/^post.*1 finding/)]],
+    [['--group', 'edge'], []],
+  ])('with %j makes new alerts there wait until its end, and no others', async (flags, meanwhile) => {
+    const edge = new Edge(standIn);
+    await edge.run();
+    expect(await announce(edge, ...flags, '--for', '4h', '--by', 'the-oncall')).toMatchObject({
+      exit: 0,
+      stdout: like(/wait until .* 13:15 UTC/),
+    });
+    for (const name of ['east', 'west']) edge.change(name, withMachine('e2-medium'));
+    const { said, report } = await edge.run();
+    expect(said).toEqual(meanwhile);
+    expect(report.status).toBe('diverged');
+    expect(report.findings[0]).toMatchObject({
+      waits_until: like(/^2027-01-04T13:15/),
+      acknowledged: { by: 'the-oncall' },
+    });
+    expect((await edge.posts(4 * HOURS))[0]).toMatch(/2 findings/);
+    expect(edge.message).toContain('announced with');
+  });
+
+  test('says what becomes of one that lasts longer, and refuses a name that it does not know', async () => {
+    const { edge, id } = await opened();
+    await ack(edge, id, '30d');
+    expect((await announce(edge, '--cluster', 'east', '--for', '9d')).stdout).toMatch(
+      /1 finding stays acknowledged until 2027-02-03/,
+    );
+    expect((await announce(edge, '--cluster', 'east', '--for', '1m')).stdout).toMatch(
+      /This shortens the one .*until 2027-01-13/,
+    );
+    expect((await edge.run()).report.findings[0].acknowledged.until).toMatch(/^2027-02-03/);
+    expect(
+      await Promise.all([
+        announce(edge, '--cluster', 'eats', '--for', '1h'),
+        announce(edge, id, '--group', 'edge', '--for', '1h'),
+      ]),
+    ).toMatchObject([
+      { exit: 2, stderr: like(/east/) },
+      { exit: 2, stderr: like(/one of/) },
+    ]);
+  });
+});
+
 describe('a :zzz: reaction', () => {
   const looks = () => standIn.count(/reactions\.get/);
 

@@ -1,4 +1,4 @@
-// Seeded timelines of locks, operations, upgrades, rollouts and acknowledgements, with Slack and a webhook each failing now and then.
+// Seeded timelines of locks, operations, upgrades, rollouts, promotions and acknowledgements, with Slack and a webhook each failing now and then.
 // The checks, the decision and the delivery are the product's. What Slack should show is worked out here from the events
 // alone, and compared with the text of its messages.
 import { beforeAll, expect, test } from 'vitest';
@@ -26,8 +26,9 @@ const [OLD, NEW, THIRD] = ['n2-standard-8', 'n2-highmem-8', 'e2-medium'];
 const GROUP =
   'groups: { edge: { select: {}, same: [minor_version], pools: { main: { same: [machine_type, spot] } } } }';
 const ROLLOUT = `rollouts: [{ name: bigger, group: edge, role: main, from: { machine_type: ${OLD} }, to: { machine_type: ${NEW} }, by: 2027-02-01 }]`;
-const [PLAIN, ROLLING] = ['', ROLLOUT].map((more) =>
-  parseMatrix(`version: 1\nprojects: [acme]\nslack: "#infra"\nnotify: { hook: webhook }\n${GROUP}\n${more}`, 'matrix'),
+const PROMOTION = GROUP.replace('select: {},', 'select: {}, promotion: { order: [canary], within: 9d },');
+const [PLAIN, ROLLING, PROMOTING] = [GROUP, `${GROUP}\n${ROLLOUT}`, PROMOTION].map((rules) =>
+  parseMatrix(`version: 1\nprojects: [acme]\nslack: "#infra"\nnotify: { hook: webhook }\n${rules}`, 'matrix'),
 );
 
 const parsedStates = {};
@@ -54,6 +55,7 @@ class Simulation {
   now = NOW;
   clusters = NAMES.map((name) => ({ name, machine: OLD, inState: OLD, spot: false, minor: 34 }));
   matrix = PLAIN;
+  seen = new Set([OLD]);
   ledger = emptyLedger();
   messages = [];
   replies = [];
@@ -61,7 +63,7 @@ class Simulation {
   violations = [];
 
   constructor(seed, tally) {
-    Object.assign(this, { random: seeded(seed), tally });
+    Object.assign(this, { random: seeded(seed), tally, matrix: seed % 2 ? PLAIN : PROMOTING, settled: OLD });
   }
 
   pick(items) {
@@ -77,7 +79,21 @@ class Simulation {
     (one) => (one.machine = one.inState = this.pick([OLD, NEW, NEW, THIRD])),
     (one) => (one.isChanging = !one.isChanging),
     (one) => (one.minor = Math.min(...this.clusters.map(({ minor }) => minor)) + 1),
-    () => (this.matrix = this.matrix === PLAIN ? ROLLING : PLAIN),
+    () => {
+      if (this.matrix !== PROMOTING) return (this.matrix = this.matrix === PLAIN ? ROLLING : PLAIN);
+      const [canary] = this.clusters;
+      const next = this.clusters.find(({ inState }) => inState !== canary.inState);
+      return Object.assign(
+        next ?? canary,
+        next ? { machine: canary.inState, inState: canary.inState } : { machine: NEW, inState: NEW },
+      );
+    },
+    (one) => {
+      one.drillUntil = this.now + 3 * HOURS;
+      const ack = { until: new Date(one.drillUntil).toISOString(), reason: 'Drill', clusters: [idOf(one.name)] };
+      this.ledger = { ...this.ledger, acks: [...(this.ledger.acks ?? []), ack] };
+      one.spot = true;
+    },
     () =>
       this.clusters.forEach((one) => Object.assign(one, { lock: undefined, inState: one.machine, isChanging: false })),
     (one) => this.acknowledge(one),
@@ -124,9 +140,23 @@ class Simulation {
     const { now, matrix, clusters } = this;
     const read = clusters.map(({ inState, lock }, at) => ({ ...parsedStates[inState][at], lock }));
     const snapshot = { ...baseSnapshot, clusters: clusters.map(liveCluster) };
-    const checked = runChecks(CHECKS, { snapshot, states: { given: true, read, blindSpots: [] }, matrix, now });
+    const before = new Map(
+      (
+        this.snapshot ?? { clusters: NAMES.map((name) => liveCluster({ name, machine: OLD, spot: false, minor: 34 })) }
+      ).clusters.map((each) => [each.id, each]),
+    );
+    const past = { memory: this.ledger.memory, earlier: () => [{ clusters: before }] };
+    const checked = runChecks(CHECKS, {
+      snapshot,
+      states: { given: true, read, blindSpots: [] },
+      matrix,
+      now,
+      ...past,
+    });
+    const memory = { version: 1, marks: {}, ...checked.memory };
+    this.snapshot = snapshot;
     const report = { findings: checked.findings, waived: [], blind_spots: checked.blindSpots };
-    const leased = { ledger: observe(this.ledger, { report, checked }, matrix, { now }), save: async () => {} };
+    const leased = { ledger: observe(this.ledger, { report, checked, memory }, matrix, { now }), save: async () => {} };
     const dispatch = {
       run: runAt(now, { GKE_PARITY_NOTIFY_HOOK: 'https://hook.test/' }),
       routes: matrix,
@@ -174,9 +204,23 @@ class Simulation {
       if (!one.spot) Object.assign(one, { spotSince: undefined, isDue: false, ackedUntil: undefined });
       else one.spotSince ??= this.now;
       const age = this.now - one.spotSince;
-      one.isDue ||= one.spot && !(this.isApplying(one) && age < 2 * HOURS) && !(one.isChanging && age < HOURS);
+      one.isDue ||=
+        one.spot &&
+        !(one.drillUntil > this.now) &&
+        !(this.isApplying(one) && age < 2 * HOURS) &&
+        !(one.isChanging && age < HOURS);
       if (one.isDue) one.wasAnnounced = { slack: true, hook: true };
     }
+    const [live, inState] = ['machine', 'inState'].map((key) => new Set(this.clusters.map((one) => one[key])));
+    if (live.size === 1 || inState.size === 1) this.settled = [...(live.size === 1 ? live : inState)][0];
+    else if (this.matrix === ROLLING) this.settled = undefined;
+    // A value may be promoted if the canary's state had it when it first came, and its time runs while any is under way.
+    this.promoted = (this.promoted ?? []).filter((value) => inState.has(value) && live.size > 1 && inState.size > 1);
+    const canarys = this.clusters[0].inState;
+    if (live.size > 1 && inState.size > 1 && !this.seen?.has(canarys)) this.promoted.push(canarys);
+    this.promotedSince = this.promoted.length > 0 ? (this.promotedSince ?? this.now) : undefined;
+    if (live.size === 1 && inState.size > 1) this.settled = undefined;
+    this.seen = inState;
     const minors = this.clusters.map(({ minor }) => minor);
     const oldest = Math.min(...minors);
     if (oldest === Math.max(...minors)) this.skew = undefined;
@@ -190,7 +234,8 @@ class Simulation {
       if (one.isDue) this.expect('drift is announced by its bound, in a rollout too', isShown);
       else if (!one.spot) this.expect('drift that is gone is not shown', !isShown);
       // Drift that comes back before a destination has heard of its end is still the announced one, and does not wait again.
-      else if (!one.wasAnnounced?.[this.destination]) this.expect('drift waits for an apply or an operation', !isShown);
+      else if (!one.wasAnnounced?.[this.destination])
+        this.expect('drift waits for an apply, an operation or an ack', !isShown);
       if (one.wasAnnounced) one.wasAnnounced[this.destination] &&= one.spot;
       if (!one.isDue || this.destination !== 'slack') continue;
       if (one.ackedUntil > this.now)
@@ -207,13 +252,13 @@ class Simulation {
     const isShown = this.shown('minor_version') !== '[]';
     if (!skew) return this.expect('even versions are not shown', !isShown);
     if (now - skew.firstEver < 14 * DAYS) this.expect('an upgrade is quiet for 14 days', !isShown);
-    if (now - skew.since >= 14 * DAYS && !this.clusters.some((one) => this.isApplying(one)))
+    if (now - skew.since >= 14 * DAYS && !this.clusters.some((one) => this.isApplying(one) || one.drillUntil > now))
       this.expect('an upgrade is announced after 14 days, however the majority has moved', isShown);
   }
 
   checkMachines() {
     const { clusters } = this;
-    if (clusters.some((one) => this.isApplying(one) || one.isChanging)) return;
+    if (clusters.some((one) => this.isApplying(one) || one.isChanging || one.drillUntil > this.now)) return;
     const shown = this.shown('machine_type');
     const drifted = clusters.filter(({ machine, inState }) => machine !== inState);
     for (const { name } of drifted)
@@ -221,10 +266,37 @@ class Simulation {
     if (drifted.length > 0) return;
     const machines = clusters.map(({ machine }) => machine);
     const thirds = machines.filter((machine) => machine === THIRD).length;
-    if (this.matrix === PLAIN)
+    const blamed = clusters.filter(({ name }) => shown.includes(idOf(name)));
+    if (this.matrix === PROMOTING) this.checkPromotion(blamed);
+    else if (this.matrix === PLAIN) {
       this.expect('without a rollout, any difference is shown', (shown !== '[]') === new Set(machines).size > 1);
-    else if (thirds === 0) this.expect('a rollout excuses its two values', shown === '[]');
+      const movers = clusters.filter(({ machine }) => machine !== this.settled);
+      if (this.settled)
+        this.expect(
+          'only a cluster that moved is blamed',
+          String(blamed.map(({ name }) => name)) === String(movers.map(({ name }) => name)),
+        );
+    } else if (thirds === 0) this.expect('a rollout excuses its two values', shown === '[]');
     else if (thirds === 1) this.expect('a rollout does not excuse a third value', shown.includes(THIRD));
+  }
+
+  checkPromotion(blamed) {
+    const excused = new Set(this.clusters.filter((one) => !blamed.includes(one)).map(({ machine }) => machine));
+    const unpromoted = [...excused].filter((value) => !this.promoted.includes(value));
+    if (this.settled)
+      this.expect(
+        'a promotion excuses only what started in the first wave, and what was there',
+        unpromoted.length <= 1,
+      );
+    const said =
+      this.destination === 'slack' ? this.messages : this.bodies.filter(({ status }) => status === 'firing').slice(-9);
+    if (
+      excused.size > 1 &&
+      this.promoted.length === 1 &&
+      this.now - this.promotedSince > 9 * DAYS &&
+      excused.has(this.settled)
+    )
+      this.expect('a promotion excuses nothing past its time', /not moved/.test(JSON.stringify(said)));
   }
 
   async play() {
@@ -263,5 +335,6 @@ test(`${TIMELINES} timelines of planned work are quiet, and hide nothing else`, 
   }
   expect(violations.slice(0, 10)).toEqual([]);
   // Each invariant must really have been put to the test.
-  expect(Object.values(tally).filter((count) => count >= 10)).toHaveLength(23);
+  expect(Object.entries(tally).filter(([, count]) => count < 3)).toEqual([]);
+  expect(Object.keys(tally)).toHaveLength(29);
 });

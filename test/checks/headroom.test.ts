@@ -125,7 +125,7 @@ test('a suggested waiver outlasts a small change in usage, and not a large one',
   const waiver = waiverFor((await audit(24)).findings);
   expect(waiver).toMatchObject({ kind: 'headroom', subject: 'N2_CPUS', value: { min: 15 } });
   const isWaived = async (usage, value = waiver.value) =>
-    (await audit(usage, `${ON}\nwaivers:\n  ${waiverLine({ ...waiver, value }, NOW)}`)).waived.length === 1;
+    (await audit(usage, `${ON}\nwaivers:\n  ${waiverLine({ ...waiver, value }, NOW, 'Meant')}`)).waived.length === 1;
   expect([await isWaived(24), await isWaived(64), await isWaived(72)]).toEqual([true, true, false]);
   expect([await isWaived(24, 20), await isWaived(32, 20)]).toEqual([true, false]);
 });

@@ -62,7 +62,7 @@ test('a finding is fixed only by a status that was read and is settled', async (
 test('a suggested waiver for an overdue blue-green upgrade does not cover the next one', async () => {
   const [first, next] = ['2026-12-01T09:00:00Z', '2026-12-20T09:00:00Z'].map((time) => [withPool(WEB, ending(time))]);
   const { findings } = await reportOf({ live: first, matrix: ON });
-  const matrix = `${ON}\nwaivers:\n  ${waiverLine(waiverFor(findings), NOW)}`;
+  const matrix = `${ON}\nwaivers:\n  ${waiverLine(waiverFor(findings), NOW, 'Meant')}`;
   expect(await gistOf({ live: first, matrix })).toEqual([]);
   expect(await gistOf({ live: next, matrix })).toEqual(['health web/main blue-green upgrade']);
 });

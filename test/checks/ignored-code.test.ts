@@ -181,6 +181,6 @@ test('a suggested waiver covers one attribute, even where another has the same v
   for (const finding of findings) {
     const waiver = waiverFor([finding]);
     expect(waiver.value).toBeDefined();
-    expect((await audit(`waivers:\n  ${waiverLine(waiver, NOW)}`)).waived).toMatchObject([{ id: finding.id }]);
+    expect((await audit(`waivers:\n  ${waiverLine(waiver, NOW, 'Meant')}`)).waived).toMatchObject([{ id: finding.id }]);
   }
 });

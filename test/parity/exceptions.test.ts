@@ -169,7 +169,7 @@ describe('the suggested waiver for a tie holds each cluster to its own value', (
     [[100, 200, 50, 100], ['divergence c/main disk_size_gb (peers)']],
   ])('%j', async (sizes, found) => {
     const { findings } = await reportOf({ live: sized(100, 200, 300), matrix: group('same: all') });
-    const matrix = group('same: all', `waivers:\n  ${waiverLine(waiverFor(findings), NOW)}`);
+    const matrix = group('same: all', `waivers:\n  ${waiverLine(waiverFor(findings), NOW, 'Meant')}`);
     expect(await gistOf({ live: sized(...sizes), matrix })).toEqual(found);
   });
 });
@@ -181,7 +181,7 @@ test('the suggested waiver for a tie between on and off pins the settings of the
     return fleet({}, { controlPlaneEndpointsConfig, masterAuthorizedNetworksConfig: networks });
   };
   const { findings } = await reportOf({ live: allowing('10.0.0.0/8'), matrix: group('same: all') });
-  const matrix = group('same: all', `waivers:\n  ${waiverLine(waiverFor(findings), NOW)}`);
+  const matrix = group('same: all', `waivers:\n  ${waiverLine(waiverFor(findings), NOW, 'Meant')}`);
   expect(await gistOf({ live: allowing('10.0.0.0/8'), matrix })).toEqual([]);
   expect(await gistOf({ live: allowing('0.0.0.0/0'), matrix })).toEqual([
     'divergence group:g master_authorized_networks_config (peers)',

@@ -218,3 +218,15 @@ export function rulesOf(fleet, { hasRole = fleet.layout !== 'no role' } = {}) {
     ),
   };
 }
+
+/** The same clusters and pools, when all had this word in every column. */
+export function uniformly(fleet, word) {
+  const reset = (place) => ({
+    ...place,
+    values: Object.fromEntries(Object.keys(place.values).map((column) => [column, word])),
+  });
+  return {
+    ...fleet,
+    clusters: fleet.clusters.map((cluster) => ({ ...reset(cluster), pools: cluster.pools.map(reset) })),
+  };
+}

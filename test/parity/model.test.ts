@@ -4,7 +4,7 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { runChecks } from '../../shared/audit/run-checks.ts';
 import { divergence } from '../../shared/checks/divergence/index.ts';
 import { NOW } from '../support/audits.ts';
-import { clustersOf, madeUp, recordsOf, rulesOf, SETTINGS } from './fleets.ts';
+import { clustersOf, madeUp, recordsOf, rulesOf, SETTINGS, uniformly } from './fleets.ts';
 import { outcomesOf } from './model.ts';
 
 const FLEETS = Number(process.env.FLEETS ?? 2 * SETTINGS.length);
@@ -13,7 +13,7 @@ const IN_ONE_AUDIT = 100;
 const turned = (items) => items.toReversed();
 
 /** Each fleet's findings against peers, waived or not. */
-function audit(fleets, { order = (items) => items, ...options } = {}) {
+function audit(fleets, { order = (items) => items, settled, ...options } = {}) {
   const rules = fleets.map((fleet) => rulesOf(fleet, options));
   const groups = Object.assign({}, ...rules.map((each) => each.groups));
   for (const group of Object.values(groups)) group.clusters = order(group.clusters);
@@ -36,7 +36,12 @@ function audit(fleets, { order = (items) => items, ...options } = {}) {
   };
   const states = { given: true, read: [{ source: 'state', resources: fleets.flatMap(recordsOf) }], blindSpots: [] };
   const inputs = { snapshot, states, matrix: parseMatrix(JSON.stringify(matrix), 'parity.json'), now: NOW };
-  const { findings, waived } = runChecks([divergence], inputs);
+  const before =
+    settled && new Map(fleets.flatMap((fleet) => clustersOf(uniformly(fleet, settled))).map((each) => [each.id, each]));
+  const { findings, waived } = runChecks([divergence], {
+    ...inputs,
+    earlier: before && (() => [{ clusters: before }]),
+  });
   const found = [...findings, ...waived].filter(({ against }) => against.includes('peers'));
   return fleets.map(({ seed }) => found.filter(({ group }) => group === `f${seed}`));
 }
@@ -86,6 +91,19 @@ test('the product and the model agree, in any order of the input', () => {
     }
   }
   expect(Math.min(told.differs, told.tied)).toBeGreaterThan(FLEETS / 2);
+});
+
+test('while a settled value is known, only whoever has left it is blamed', () => {
+  let unlikeTheVote = 0;
+  for (const fleets of batches(FLEETS / 2)) {
+    const found = audit(fleets, { settled: 'v0' });
+    for (const [at, fleet] of fleets.entries()) {
+      const expected = outcomesOf(fleet, 'v0').map((line) => line.replace(/(?<=\.[ab]) \?$/, ''));
+      if (String(outcomesOf(fleet)) !== String(outcomesOf(fleet, 'v0'))) unlikeTheVote++;
+      expect(worded(fleet, found[at], expected), `seed ${fleet.seed}`).toEqual(expected.sort());
+    }
+  }
+  expect(unlikeTheVote).toBeGreaterThan(FLEETS / 8);
 });
 
 test('a role never makes an audit weaker than no role', () => {

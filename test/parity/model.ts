@@ -16,10 +16,28 @@ function classesOf(cells) {
   );
 }
 
+/** Where all once had the settled value: whoever has left it. Nothing, where the vote decides. */
+function moversIn(cells, settled, { references, isReferenceUnread }) {
+  const counted = cells.filter(({ isWaived, hasDrifted, isBroken }) => isBroken || hasDrifted || !isWaived);
+  const inState = counted.map((cell) => (cell.hasDrifted && !cell.isBroken ? { ...cell, value: cell.recorded } : cell));
+  const holders = inState.filter(({ value }) => value === settled);
+  const isKnown = counted.filter(({ waived }) => waived !== settled).length > 1 && classesOf(inState).length > 1;
+  const isDecided = references === 1 && counted.some(({ cluster }) => cluster.isReference);
+  const isOutlawed = holders.length > 0 && holders.every(({ isBroken }) => isBroken);
+  if (!isKnown || isDecided || isOutlawed || isReferenceUnread || cells.some(({ isMoving }) => isMoving))
+    return undefined;
+  const valueOf = (cell) =>
+    cell.cluster.isReference && cell.hasDrifted && !cell.isBroken ? cell.recorded : cell.value;
+  return { differing: cells.filter((cell) => valueOf(cell) !== settled), isCertain: true };
+}
+
 /** The cells that differ from the standard, or else `tied`. */
-function judge(all, { unread, isReferenceUnread }) {
+function judge(all, doubt, settled) {
+  const { unread, isReferenceUnread } = doubt;
   const cells = all.filter(({ isExcepted }) => !isExcepted).map((cell) => ({ ...cell }));
   if (classesOf(cells).length < 2) return { differing: [] };
+  const movers = settled && moversIn(cells, settled, doubt);
+  if (movers) return movers;
   // A reference that was changed by hand counts as its state has it.
   for (const cell of cells.filter(({ cluster, isBroken }) => cluster.isReference && !isBroken))
     if (cell.hasDrifted) Object.assign(cell, { value: cell.recorded, hasDrifted: false, isWaived: false });
@@ -48,6 +66,8 @@ function cellOf(fleet, cluster, place, column) {
     place,
     value: isMoving ? to : value,
     recorded,
+    isMoving,
+    waived: place.waived[column],
     hasDrifted: column in place.recorded && !isMoving,
     isBroken: column in fleet.forbidden && fleet.forbidden[column] === value,
     isWaived: column in place.waived && place.waived[column] === value,
@@ -55,17 +75,18 @@ function cellOf(fleet, cluster, place, column) {
   };
 }
 
-/** `differs PLACE COLUMN` and `tied ROW COLUMN`, sorted. A difference whose blame is in doubt ends in `?`. */
-export function outcomesOf(fleet) {
+/** `differs PLACE COLUMN` and `tied ROW COLUMN`, sorted. A difference whose blame is in doubt ends in `?`. Before, every cell had `settled`. */
+export function outcomesOf(fleet, settled) {
   const clusters = fleet.clusters.filter(({ isUnread }) => !isUnread);
   const missed = fleet.clusters.filter(({ isUnread }) => isUnread);
   const doubt = {
     unread: missed.length,
+    references: clusters.filter(({ isReference }) => isReference).length,
     isReferenceUnread: missed.length > 0 && fleet.hasReference && !clusters.some(({ isReference }) => isReference),
   };
   const said = new Set();
   const tell = (row, column, cells) => {
-    const { differing, tied, isCertain } = judge(cells, doubt);
+    const { differing, tied, isCertain } = judge(cells, doubt, column !== 'pools' && settled);
     if (tied) said.add(`tied ${row} ${column}`);
     for (const { cluster, place } of differing)
       said.add(`differs ${cluster.name}/${place.kind ?? ''} ${column}${isCertain || column === 'pools' ? '' : ' ?'}`);

@@ -45,7 +45,7 @@ describe('a suggested waiver accepts the value of today, and no other', () => {
     const audit = (odd, matrix) => reportOf({ live: [...peers, odd], matrix, dumps: {} });
     const { findings } = await audit(now, SAME);
     expect(findings).toHaveLength(1);
-    const line = waiverLine(waiverFor(findings), NOW);
+    const line = waiverLine(waiverFor(findings), NOW, 'Meant');
     expect(line).toMatch(/^[^\n`]{1,400}$/);
     const matrix = `${SAME}\nwaivers:\n  ${line}`;
     expect(await audit(now, matrix)).toMatchObject({ findings: [], waived: [{ id: findings[0].id }] });
