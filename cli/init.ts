@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
 import { readFleet, wantedFor } from '../shared/app/audit.ts';
-import { EVERY_CHECK, firstMatrix } from '../shared/app/init/first-matrix.ts';
+import { WITH_HEADROOM, firstMatrix } from '../shared/app/init/first-matrix.ts';
 import { RunError, UsageError } from '../shared/base/errors.ts';
 import { counted, inert } from '../shared/base/text.ts';
 import { isRemote } from '../shared/io/addresses.ts';
@@ -24,7 +24,7 @@ export async function initCommand(options: FleetOptions & { output: string; forc
     throw new UsageError('Say where the fleet is, with --project, --folder, --organization, --state or --live.');
   const run = runFor(options);
   const sources = sourcesFor(NO_MATRIX, options);
-  const { snapshot, states } = await readFleet(run, NO_MATRIX, sources, wantedFor(EVERY_CHECK));
+  const { snapshot, states } = await readFleet(run, NO_MATRIX, sources, wantedFor(WITH_HEADROOM));
   const blindSpots = [...snapshot.blindSpots, ...states.blindSpots];
   aside(blindSpotText(blindSpots, wantsColour(process.stderr)));
   if (blindSpots.length > 0)

@@ -19,8 +19,6 @@ export const MOST_CLUSTERS_NAMED = 5;
 
 /** A longer value is pinned by its digest, so that the whole waiver fits in a Slack message. */
 const LONGEST_VALUE = 240;
-const LONGEST_VALUES = 900;
-
 /** The nodes that a pool can reach move with usage, so its waiver holds down to this share of them. */
 const SHARE_OF_REACHABLE = 0.75;
 
@@ -75,10 +73,7 @@ function accepted(finding: Finding): Selectors {
   const pinOf = (value: Shown): Shown =>
     pinFor(key === undefined ? value : (mapOf(value ?? undefined)[key] ?? null), attribute);
   if (!values) return { attribute, value: pinOf(whole) };
-  const byPlace = mapValues(values, pinOf);
-  return flowYaml(byPlace).length <= LONGEST_VALUES
-    ? { attribute, values: byPlace }
-    : { id, value: digestPin(values as Shown) };
+  return { attribute, values: mapValues(values, pinOf) };
 }
 
 function placeOf(findings: Finding[]): Selectors {

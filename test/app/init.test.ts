@@ -5,21 +5,29 @@ import { parse } from 'yaml';
 import { readFleet } from '../../shared/app/audit.ts';
 import { firstMatrix } from '../../shared/app/init/first-matrix.ts';
 import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
-import { gistOf, NOW, runAt } from '../support/audits.ts';
-import { cluster, REGIONS, withConfig } from '../support/clusters.ts';
+import { gist, NOW, reportOf, runAt } from '../support/audits.ts';
+import { cluster, idOf, merge, REGIONS, withConfig } from '../support/clusters.ts';
+import { MACHINE_TYPES } from '../support/compute.ts';
 import { organisation } from '../support/organisation.ts';
+import { seeded } from '../support/seeded.ts';
+import { stateOf } from '../support/states.ts';
 import { scratch } from '../support/processes.ts';
 
 const TWO_MONTHS_ON = NOW + 61 * 86_400_000;
 const inPool = (pool, changes) => ({ pools: { [pool]: changes } });
+const STAGING = ['machine_type', 'max_nodes_total', 'release_channel.channel'];
 const UBUNTU = inPool('serving', { config: { imageType: 'UBUNTU_CONTAINERD' } });
 
-async function init(live, under = []) {
-  const sources = { live: [join(scratch({ 'live.json': live }), 'live.json')] };
-  const { snapshot, states } = await readFleet(runAt(), NO_MATRIX, sources);
-  const { text } = firstMatrix({ snapshot, states, now: NOW, under, projects: [], statePatterns: [] });
-  const audit = (fleet, now) => gistOf({ live: fleet, matrix: text.replace(/^version.*/, ''), now });
-  return { text, audit, ...parse(text) };
+/** With `managed`, each of those clusters has a state. */
+async function init(live, under = [], { managed = [], dumps = {} } = {}) {
+  const states = managed.map((each) => stateOf(each));
+  const files = { 'live/clusters.json': live, ...Object.fromEntries(Object.entries(dumps).map(([name, dump]) => [`live/${name}.json`, dump])) };
+  const folder = scratch({ ...files, ...Object.fromEntries(states.map((state, at) => [`${at}.tfstate`, state])) });
+  const sources = { live: [join(folder, 'live')], states: states.length > 0 ? [join(folder, '*.tfstate')] : [] };
+  const found = await readFleet(runAt(), NO_MATRIX, sources);
+  const { text } = firstMatrix({ ...found, now: NOW, under, projects: [], statePatterns: [] });
+  const report = (fleet, now, more) => reportOf({ live: fleet, matrix: text.replace(/^version.*/, ''), now, ...more });
+  return { text, report, audit: async (...args) => gist(await report(...args)), ...parse(text) };
 }
 
 describe('an organisation with labels', () => {
@@ -28,7 +36,7 @@ describe('an organisation with labels', () => {
     'acme-ads-staging/us-east1/ads': inPool('system', { management: { autoRepair: false } }),
   };
 
-  test('gets under 40 lines, with sets for what is systematic and waivers for the outliers alone', async () => {
+  test('gets under 40 lines, with exceptions for what is systematic and waivers for the outliers alone', async () => {
     const { text, discover, baseline, groups, waivers } = await init(organisation({ changes: OUTLIERS }), [
       'folders/7',
     ]);
@@ -36,7 +44,6 @@ describe('an organisation with labels', () => {
     expect(discover).toEqual({ under: ['folders/7'] });
     expect(baseline.pools.expect).toMatchObject({ 'management.auto_repair': true, image_type: 'COS_CONTAINERD' });
     expect(baseline.expect).not.toHaveProperty(['release_channel.channel']);
-    const sets = { except: ['machines', 'size', 'versions'] };
     expect(groups).toEqual({
       apps: {
         select: { labels: { app: '*' } },
@@ -44,14 +51,19 @@ describe('an organisation with labels', () => {
         reference: 'env=prod',
         same: 'all',
         varies_by: ['env'],
-        overrides: { 'env=staging': sets, 'env=dev': sets },
+        promotion: { order: ['env=dev', 'env=staging', 'env=prod'], within: '14d' },
+        overrides: {
+          'env=staging': { except: STAGING },
+          'env=dev': { except: [...STAGING, 'location_type', 'spot', 'zone_count'].sort() },
+        },
       },
     });
     expect(waivers).toMatchObject([
       { cluster: 'acme-pay-prod/europe-west1/pay', attribute: 'disk_size_gb', value: 500 },
       { cluster: 'acme-ads-staging/us-east1/ads', attribute: 'management.auto_repair', value: false },
     ]);
-    expect(text).toContain('{ select: { labels: { team: payments } }, channel: "#payments" }');
+    const { slack } = parse(text.slice(text.indexOf('# slack')).replace(/^# /gm, ''));
+    expect(slack.routes.slice(0, 2)).toMatchObject([{ select: { labels: { env: 'dev' } }, min_severity: 'critical' }, { channel: '#commerce' }]);
   });
 
   test('is clean two months later, its outliers apart, and sees one changed image as one finding', async () => {
@@ -90,23 +102,87 @@ describe('an organisation with labels', () => {
 test('an organisation without labels is grouped by its names', async () => {
   const { groups, waivers, audit } = await init(organisation({ labelled: false }));
   expect(Object.keys(groups).sort()).toEqual(['ads', 'mail', 'pay', 'risk', 'search', 'shop']);
-  expect(groups.shop.overrides['*-staging/*']).toEqual({ except: ['machines', 'size', 'versions'] });
+  expect(groups.shop.overrides['*-staging/*']).toEqual({ except: STAGING });
   expect(waivers).toBeUndefined();
   expect(
     await audit(organisation({ labelled: false, changes: { 'acme-shop-staging/us-east1/shop': UBUNTU } })),
   ).toHaveLength(1);
 });
 
-test('of two clusters that differ, the one like the rest of the fleet is the reference', async () => {
-  const others = ['a', 'b', 'c'].map((name) =>
-    cluster(`acme/us-west1/${name}`, { pools: { [`only-${name}`]: {}, [name]: {} } }),
-  );
-  const { groups } = await init([
-    withConfig('acme/us-east1/web-1', { spot: true }),
-    cluster('acme/us-east1/web-2'),
-    ...others,
-  ]);
-  expect(groups.web.reference).toBe('acme/us-east1/web-2');
+test('clusters from one module are peers, whatever their pools are numbered, and the next pool is judged', async () => {
+  const big = { config: { machineType: 'n2-highmem-8' } };
+  const open = cluster('mill/us-east1/build', { pools: { pool3: big, cache: {} } });
+  const sealed = (pools) => cluster('mill-sec/us-east1/trusted', { pools });
+  const sandbox = cluster('mill/us-west1/play', { pools: { pool3: big, cache: {} } });
+  const live = [open, sealed({ 'trusted-pool1': big }), sandbox];
+  const { groups, text, waivers, audit } = await init(live, [], { managed: live.slice(0, 2) });
+  expect(groups).toMatchObject({ mill: { clusters: [expect.anything(), expect.anything()], pools: { pool: { match: ['pool*', 'trusted-pool*'] } } } });
+  expect([groups.mill.reference, text]).toEqual([undefined, expect.stringMatching(/no evident peer.*\n# +mill\/us-west1\/play\n/)]);
+  expect(waivers.filter(({ id }) => id)).toEqual([]);
+  expect(await audit([open, sealed({ 'trusted-pool2': {} }), sandbox])).toContain('divergence group:mill machine_type pool (peers)');
+});
+
+test('a standby may idle small, and must be able to grow as far as production', async () => {
+  const sized = (minNodeCount, maxNodeCount) => ({ pools: { serving: { autoscaling: { minNodeCount, maxNodeCount } } } });
+  const live = (most) => [cluster('acme/us-east1/web', sized(5, 10)), cluster('acme/us-west1/web-standby', sized(1, most))];
+  const dumps = (limit) => ({ machines: MACHINE_TYPES, regions: regionsOf('acme', { 'us-east1': { N2_CPUS: [2400, 0] }, 'us-west1': { N2_CPUS: [limit, 0] } }) });
+  const { groups, waivers, audit } = await init(live(10), [], { dumps: dumps(2400) });
+  expect([groups.web.overrides['*-standby'].except, waivers]).toEqual([['min_nodes_total'], undefined]);
+  expect(await audit(live(10), NOW, { dumps: dumps(2400) })).toEqual([]);
+  expect(await audit(live(1), NOW, { dumps: dumps(2400) })).toContainEqual(expect.stringContaining('max_nodes_total'));
+  expect(await audit(live(10), NOW, { dumps: dumps(24) })).toContainEqual(expect.stringContaining('reachable_nodes'));
+  // Without quotas that rule could not be judged.
+  expect(await (await init(live(10))).audit(live(10))).toEqual([]);
+});
+
+test.each([
+  ['three strays', (id) => /^acme-(?:ads|pay|mail)-staging/.test(id)],
+  ['all of dev', (id) => id.includes('-dev/')],
+])('a protection that is lacking only in %s is in the baseline', async (_case, lacks) => {
+  const on = { authorizedNetworksConfig: { enabled: true } };
+  const guarded = { masterAuthorizedNetworksConfig: on.authorizedNetworksConfig, controlPlaneEndpointsConfig: { ipEndpointsConfig: on } };
+  const fleet = organisation().map((each) => (lacks(idOf(each)) ? each : merge(each, guarded)));
+  const { audit } = await init(fleet);
+  expect(await audit(fleet)).toEqual([]);
+  expect((await audit(organisation())).filter((line) => line.includes('authorized'))).toHaveLength(fleet.filter((each) => !lacks(idOf(each))).length);
+});
+
+test('a label whose value is in other names is an own name, and an application with one cluster causes no note', async () => {
+  const cell = (app, name, region) =>
+    withConfig(`acme/${region}/${app}`, { tags: [`fw-${name}`], labels: { cell: name } }, { resourceLabels: { app, cell: name } });
+  const fleet = [cell('web', 'oak', 'us-east1'), cell('web', 'ash', 'us-west1'), cell('api', 'oak', 'us-east1'), cell('api', 'ash', 'us-west1'), cell('solo', 'oak', 'us-east1')];
+  const { groups, waivers, report, text } = await init(fleet);
+  expect([groups.apps.varies_by, waivers, (await report(fleet)).findings]).toEqual([['cell'], undefined, []]);
+  expect(text).toContain('#   acme/us-east1/solo');
+});
+
+test('over untidy organisations, the first audit is clean and any one later change is reported', { timeout: 120_000 }, async () => {
+  const CHANGES = [
+    (pool) => inPool(pool, { config: { diskSizeGb: 321 } }),
+    (pool) => inPool(pool, { config: { diskType: 'pd-ssd' } }),
+    (pool) => inPool(pool, { config: { imageType: 'UBUNTU_CONTAINERD' } }),
+    (pool) => inPool(pool, { config: { taints: [{ key: 'a', value: 'b', effect: 'NO_SCHEDULE' }] } }),
+    (pool) => inPool(pool, { autoscaling: { minNodeCount: 2 } }),
+    (pool) => inPool(pool, { management: { autoRepair: false } }),
+    (pool) => inPool(pool, undefined),
+    () => inPool('extra', {}),
+    () => ({ legacyAbac: { enabled: true } }),
+    () => ({ resourceLabels: { debug: 'on' } }),
+  ];
+  for (let seed = 1; seed <= Number(process.env.FLEETS ?? 4); seed++) {
+    const random = seeded(seed);
+    const pick = (items) => items[Math.floor(random() * items.length)];
+    const [labelled, ids] = [seed % 2 === 1, organisation().map(idOf)];
+    const changes = Object.fromEntries([1, 2, 3].map(() => [pick(ids), pick(CHANGES)('system')]));
+    const { audit, text, waivers } = await init(organisation({ labelled, changes }));
+    expect(await audit(organisation({ labelled, changes })), text).toEqual([]);
+    expect(waivers.length, text).toBeLessThanOrEqual(6);
+    for (let count = 0; count < 5; count++) {
+      const [id, change] = [pick(ids.filter((each) => !changes[each])), pick(CHANGES)('system')];
+      const found = await audit(organisation({ labelled, changes: { ...changes, [id]: change } }));
+      expect(found, `seed ${seed}: ${id} ${JSON.stringify(change)}\n${text}`).not.toEqual([]);
+    }
+  }
 });
 
 test('a label that every cluster has its own value of is excepted, and the other labels are not', async () => {

@@ -36,19 +36,13 @@ test('forty clusters become a short matrix whose first audit is clean, and whose
   const text = readFileSync(join(cwd, 'parity.yaml'), 'utf8');
   const { groups, waivers } = parse(text);
   expect(text.split('\n').length).toBeLessThan(60);
-  expect(text).toMatch(/^checks: .* # add headroom when it can be judged: .*(?:quota|not read)/im);
+  expect(text).toMatch(/^# checks: .* # add it when it can be judged: .*(?:quota|not read)/im);
   expect(groups.edge).toEqual({ select: { labels: { fleet: 'edge' } }, count: 36, same: 'all' });
-  expect(groups['acme-ci']).toMatchObject({
-    reference: 'acme-ci/us-central1/build',
-    pools: { nodes: { match: ['pool3', 'trusted-pool1'] } },
-  });
-  expect(waivers).toMatchObject([
-    { cluster: 'acme-ci/us-central1/trusted', attribute: 'machine_type', value: 'n1-standard-8', until: '2027-02-03' },
-    { cluster: 'edge-1/us-west1/edge-us-west1', attribute: 'spot', value: true },
-  ]);
+  expect(text).toMatch(/no evident peer.*\n#.*acme-ci\/us-central1\/build, .*tools\/us-east1\/auto\n/);
+  expect(waivers).toMatchObject([{ cluster: 'edge-1/us-west1/edge-us-west1', attribute: 'spot', value: true, until: '2027-02-03' }]);
   expect(await cli(['audit', ...AT], { cwd })).toMatchObject({
     exit: 0,
-    stdout: expect.stringContaining('Clean: 2 waived,'),
+    stdout: expect.stringContaining('Clean: 1 waived,'),
   });
   expect((await cli(['audit', '--live', 'later.json', '--now', '2027-01-04'], { cwd })).exit).toBe(1);
 });

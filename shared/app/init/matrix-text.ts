@@ -1,15 +1,17 @@
 // A first matrix as text. Every choice has a comment, so that a team can review it and commit it as it is.
 import { groupedBy } from '../../base/grouped.ts';
+import { mapValues } from '../../base/map-values.ts';
 import { clipped, counted, inert, listed } from '../../base/text.ts';
-import type { CheckSettings } from '../../matrix/types.ts';
+import type { Selector } from '../../matrix/selectors.ts';
 import type { Finding } from '../../model/finding.ts';
-import type { Cluster, Snapshot } from '../../model/fleet.ts';
+import type { Severity, Snapshot } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 import { heading } from '../../report/finding-text.ts';
 import { byPinnedValue, flowYaml, MOST_CLUSTERS_NAMED, waiverFor, waiverLine } from '../../waivers/writing.ts';
-import { labelsOf } from './naming.ts';
+import type { DraftBaseline } from './baseline.ts';
+import { labelsOf, type Stage, STAGE_ORDER } from './naming.ts';
 import type { Proposal } from './proposals.ts';
-import type { BaselineValues } from './usual-values.ts';
+import { rolesFor } from './roles.ts';
 
 export interface Choices {
   snapshot: Snapshot;
@@ -18,38 +20,35 @@ export interface Choices {
   /** The projects that were named besides those. */
   projects: string[];
   statePatterns: string[];
-  checks: CheckSettings;
-  /** Why a check is less than a warning. */
-  checkRemarks: string[];
-  baseline: BaselineValues;
+  headroom: { severity?: Severity; why: string };
+  baseline: DraftBaseline;
   groups: Proposal[];
   waivers: string[];
 }
 
-const MOST_ROUTES = 3;
+const MOST_ROUTES = 2;
+const MOST_IN_A_COMMENT = 4;
 
 function line(depth: number, key: string, value?: unknown, comment?: string): string {
   const written = value === undefined ? '' : ` ${flowYaml(value)}`;
   return `${'  '.repeat(depth)}${flowYaml(key)}:${written}${comment ? ` # ${inert(clipped(comment, 120))}` : ''}`;
 }
 
-/** With no peer, no state and no baseline, only its own machine types can keep a cluster from going unchecked. */
-function soleClusterLines(name: string, { id, pools, values }: Cluster): string[] {
-  const roles = pools
-    .filter(({ gkeOwned }) => !gkeOwned)
-    .map((pool) => [baseName(pool.name), { expect: { machine_type: pool.values['node_config.machine_type'] } }]);
+function loneLines({ snapshot, groups, statePatterns }: Choices): string[] {
+  const grouped = new Set(groups.flatMap(({ clusters }) => clusters));
+  const ids = snapshot.clusters.filter((cluster) => !grouped.has(cluster)).map(({ id }) => id);
+  if (ids.length === 0) return [];
+  const rows = [...groupedBy([...ids.entries()], ([at]) => Math.floor(at / MOST_IN_A_COMMENT)).values()];
+  const heldTo = statePatterns.length > 0 ? 'their states and the baseline' : 'the baseline';
   return [
-    line(1, name, undefined, 'like no other cluster, so it is held to what it has today'),
-    line(2, 'clusters', [id]),
-    values.enable_autopilot
-      ? line(2, 'expect', { enable_autopilot: true })
-      : line(2, 'pools', Object.fromEntries(roles)),
+    `# These have no evident peer, so they are held only to ${heldTo}:`,
+    ...rows.map((row) => `#   ${inert(row.map(([, id]) => id).join(', '))}`),
   ];
 }
 
-function memberLines({ clusters, select, per }: Proposal, isDiscovering: boolean): string[] {
+function memberLines({ clusters, select, per, why }: Proposal, isDiscovering: boolean): string[] {
   const ids = clusters.map(({ id }) => id);
-  if (!select) return [line(2, 'clusters', ids, 'they look alike')];
+  if (!select) return [line(2, 'clusters', ids, why)];
   const lines = [line(2, 'select', select, `${counted(ids.length, 'cluster')} today`)];
   if (per) {
     const values = [...new Set(clusters.map((cluster) => labelsOf(cluster)[per] ?? ''))].sort();
@@ -59,35 +58,60 @@ function memberLines({ clusters, select, per }: Proposal, isDiscovering: boolean
   return isDiscovering ? lines : [...lines, line(2, 'count', ids.length, 'so that a lost cluster is noticed')];
 }
 
-function exceptLines({ except, environments }: Proposal): string[] {
+/** The patterns of the group's environments, by stage. */
+function stagesOf({ environments }: Proposal): [Stage, string[]][] {
+  const byStage = groupedBy([...environments.values()], ({ stage }) => stage);
+  return STAGE_ORDER.flatMap((stage) => {
+    const patterns = [...new Set(byStage.get(stage)?.map(({ pattern }) => pattern))].sort();
+    return patterns.length > 0 ? [[stage, patterns]] : [];
+  });
+}
+
+function ruleLines(proposal: Proposal): string[] {
+  const { except, environments, holdsStandbys, reference } = proposal;
   const names = new Map([...environments.values()].map(({ pattern, name }) => [pattern, name]));
-  const overrides = [...except].filter(([pattern]) => pattern !== '');
+  const standbys = (holdsStandbys && reference && new Map(stagesOf(proposal)).get('standby')) || [];
+  const roles = rolesFor(proposal, standbys.length > 0);
+  const canGrow = mapValues(roles, () => ({ expect: { reachable_nodes: { min: 'reference' } } }));
+  const everywhere = except.get('');
+  const overrides = [...new Set([...except.keys(), ...standbys])].flatMap((pattern) => {
+    const own = except.get(pattern)?.filter((name) => !everywhere?.includes(name));
+    const isStandby = standbys.includes(pattern) && Object.keys(roles).length > 0;
+    const rules = { except: own?.length ? own : undefined, pools: isStandby ? canGrow : undefined };
+    const why = isStandby
+      ? 'it must be able to grow as far as production'
+      : `how ${names.get(pattern)} differs as a rule`;
+    return (rules.except ?? rules.pools) ? line(3, pattern, rules, why) : [];
+  });
+  const matches = mapValues(roles, (globs) => ({ match: globs.length > 1 ? globs : globs[0] }));
   return [
-    ...(except.has('')
-      ? [line(2, 'except', except.get(''), 'these differ throughout, so that is taken as meant')]
+    ...(everywhere ? [line(2, 'except', everywhere, 'these differ throughout, so that is taken as meant')] : []),
+    ...(Object.keys(roles).length > 0
+      ? [line(2, 'pools', matches, 'so that they are paired whatever their names, and the next one too')]
       : []),
-    ...(overrides.length > 0 ? [line(2, 'overrides')] : []),
-    ...overrides.map(([pattern, list]) =>
-      line(3, pattern, { except: list }, `how ${names.get(pattern)} differs as a rule`),
-    ),
+    ...(overrides.length > 0 ? [line(2, 'overrides'), ...overrides] : []),
   ];
 }
 
 function groupLines(proposal: Proposal, isDiscovering: boolean): string[] {
-  const { name, clusters, reference, variesBy, renamed } = proposal;
-  if (clusters.length === 1) return soleClusterLines(name, clusters[0] as Cluster);
+  const { name, reference, variesBy } = proposal;
+  const stages = stagesOf(proposal);
+  const order = stages.map(([, patterns]) => (patterns.length > 1 ? patterns : patterns[0]));
+  const hasEarlierStage = stages.length > 1 && stages[0]?.[0] !== 'production';
   return [
     line(1, name),
     ...memberLines(proposal, isDiscovering),
-    ...(reference ? [line(2, 'reference', reference.pattern, reference.why)] : []),
+    ...(reference ? [line(2, 'reference', reference, 'the others must match production')] : []),
     line(2, 'same', 'all', 'every setting, apart from their own names, ranges and zones'),
-    ...(variesBy ? [line(2, 'varies_by', [variesBy], "names may contain this label's value")] : []),
-    ...exceptLines(proposal),
-    ...(renamed ? [line(2, 'pools', { nodes: { match: renamed } }, 'taken for one pool under several names')] : []),
+    ...(variesBy.length > 0 ? [line(2, 'varies_by', variesBy, 'names may contain these labels')] : []),
+    ...(hasEarlierStage
+      ? [line(2, 'promotion', { order, within: '14d' }, 'a change through Terraform may take this way')]
+      : []),
+    ...ruleLines(proposal),
   ];
 }
 
-function scopeLines({ snapshot, under, projects: named, statePatterns, checks, checkRemarks }: Choices): string[] {
+function scopeLines({ snapshot, under, projects: named, statePatterns, headroom }: Choices): string[] {
   const whole = new Set(snapshot.listedWhole);
   const projects = (under.length > 0 ? named : snapshot.listedWhole).toSorted();
   const alone = snapshot.clusters
@@ -105,29 +129,54 @@ function scopeLines({ snapshot, under, projects: named, statePatterns, checks, c
     statePatterns.length > 0
       ? line(0, 'terraform', { states: statePatterns }, 'to find changes made outside Terraform')
       : '# terraform: { states: ["gs://BUCKET/**/*.tfstate"] } # to find changes made outside Terraform',
-    line(0, 'checks', checks, checkRemarks.join('; ') || 'alert on these too'),
+    (headroom.severity ? '' : '# ') + line(0, 'checks', { headroom: headroom.severity ?? 'warning' }, headroom.why),
   ];
 }
 
-function baselineLines({ cluster, pool }: BaselineValues): string[] {
+function baselineLines({ lifted, ...all }: DraftBaseline): string[] {
+  const rulesOf = ({ cluster, pool }: typeof all): [string, unknown][] => [
+    ...(Object.keys(cluster).length > 0 ? [['expect', cluster] as [string, unknown]] : []),
+    ...(Object.keys(pool).length > 0 ? [['pools', { expect: pool }] as [string, unknown]] : []),
+  ];
+  const overrides = [...lifted].map(([pattern, rules]) => [pattern, Object.fromEntries(rulesOf(rules))]);
   const lines = [
-    ...(Object.keys(cluster).length > 0 ? [line(1, 'expect', cluster)] : []),
-    ...(Object.keys(pool).length > 0 ? [line(1, 'pools', { expect: pool })] : []),
+    ...rulesOf(all).map(([key, rules]) => line(1, key, rules)),
+    ...(overrides.length > 0
+      ? [line(1, 'overrides', Object.fromEntries(overrides), 'these do without as a rule')]
+      : []),
   ];
-  return lines.length > 0 ? [line(0, 'baseline', undefined, 'what nearly all clusters share today'), ...lines] : [];
+  return lines.length > 0 ? [line(0, 'baseline', undefined, 'what nearly all clusters have today'), ...lines] : [];
 }
 
-function slackLines({ clusters }: Snapshot): string[] {
+/** The selector for what an environment's pattern picks. */
+function selectorOf(pattern: string): Selector {
+  const [key = '', value] = pattern.split('=');
+  if (value !== undefined) return { labels: { [key]: value } };
+  return pattern.endsWith('/*') ? { projects: [pattern.slice(0, -2)] } : { names: [pattern] };
+}
+
+function slackLines({ snapshot: { clusters }, groups }: Choices): string[] {
+  const early = groups
+    .flatMap(stagesOf)
+    .flatMap(([stage, patterns]) => (['development', 'test'].includes(stage) ? patterns : []));
   const teams = [...new Set(clusters.flatMap((cluster) => labelsOf(cluster).team || []))].sort();
-  if (teams.length < 2) return ['# slack: "#infra" # where alerts go'];
-  const routes = teams
-    .slice(0, MOST_ROUTES)
-    .map((team) => `#     - ${flowYaml({ select: { labels: { team } }, channel: `#${team}` })}`);
+  const routes = [
+    ...[...new Set(early)].map((pattern) => ({
+      select: selectorOf(pattern),
+      min_severity: 'critical',
+      for: '4h',
+      remind: 0,
+    })),
+    ...(teams.length > 1 ? teams : [])
+      .slice(0, MOST_ROUTES)
+      .map((team) => ({ select: { labels: { team } }, channel: `#${team}` })),
+  ];
+  if (routes.length === 0) return ['# slack: "#infra" # where alerts go'];
   return [
     '# slack: # where alerts go; name channels that exist',
     '#   channel: "#infra"',
-    '#   routes: # one for each team',
-    ...routes,
+    '#   routes: # the first that matches counts',
+    ...routes.map((route) => `#     - ${flowYaml(route)}`),
   ];
 }
 
@@ -137,13 +186,14 @@ export function matrixText(choices: Choices): string {
     scopeLines(choices),
     baselineLines(choices.baseline),
     groups.length > 0 ? [line(0, 'groups'), ...groups.flatMap((group) => groupLines(group, under.length > 0))] : [],
+    loneLines(choices),
     waivers.length > 0
       ? [
           line(0, 'waivers', undefined, "today's outliers: fix each one, or give it a reason and a date of your own"),
           ...waivers,
         ]
       : [],
-    slackLines(choices.snapshot),
+    slackLines(choices),
   ];
   return `${sections
     .filter((lines) => lines.length > 0)

@@ -1,28 +1,39 @@
 // What a fleet's labels and names say about each cluster: its environment, and the application that it serves.
-import { anonymous } from '../../attributes/own-names.ts';
 import { regionOf } from '../../gke/locations.ts';
-import { type Cluster, mapOf } from '../../model/fleet.ts';
+import { type Cluster, mapOf, type Pool } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 
-const PRODUCTION = /^(?:prod|production|prd|live)$/;
-const BEFORE_PRODUCTION =
-  /^(?:stag(?:e|ing)|stg|pre-?prod|non-?prod|dev(?:elopment)?|test(?:ing)?|qa|uat|sandbox|sbx|perf)$/;
-const SAYS_NOTHING =
-  /^(?:\d*|gke|k8s|cluster|main|primary|secondary|standby|us|eu|asia|(?:east|west|north|south|central)\d*)$/;
+/** In the order in which changes reach them. */
+const STAGES = {
+  development: /^(?:dev(?:elopment)?|sandbox|sbx)$/,
+  test: /^(?:test(?:ing)?|qa|perf|non-?prod)$/,
+  staging: /^(?:stag(?:e|ing)|stg|pre-?prod|uat)$/,
+  production: /^(?:prod|production|prd|live)$/,
+  standby: /^(?:dr|standby|failover|secondary)$/,
+};
+export type Stage = keyof typeof STAGES;
+export const STAGE_ORDER = Object.keys(STAGES) as Stage[];
+
+const SAYS_NOTHING = /^(?:\d*|gke|k8s|cluster|main|primary|us|eu|asia|(?:east|west|north|south|central)\d*)$/;
 
 export interface Environment {
   name: string;
   /** Picks the environment's clusters in an override: KEY=VALUE, or a glob over ids. */
   pattern: string;
-  isProduction: boolean;
+  /** None for a label's value that says nothing known. */
+  stage?: Stage;
 }
 
 export function labelsOf({ values }: Cluster): Record<string, string> {
   return mapOf(values.resource_labels);
 }
 
+function stageOf(word: string): Stage | undefined {
+  return STAGE_ORDER.find((stage) => STAGES[stage].test(word));
+}
+
 function isEnvironment(word: string): boolean {
-  return PRODUCTION.test(word) || BEFORE_PRODUCTION.test(word);
+  return stageOf(word) !== undefined;
 }
 
 /** The label that most often holds a word such as prod or staging. */
@@ -42,18 +53,18 @@ function environmentIn(name: string): { word: string; glob: string } | undefined
   return { word, glob: `${at > 0 ? '*-' : ''}${word}${at < words.length - 1 ? '-*' : ''}` };
 }
 
+/** A standby often has production's label, so there its name counts first. */
 export function environmentOf(cluster: Cluster, label?: string): Environment | undefined {
-  const value = label === undefined ? undefined : labelsOf(cluster)[label];
-  if (value) return { name: value, pattern: `${label}=${value}`, isProduction: PRODUCTION.test(value) };
   const inName = environmentIn(cluster.name);
   const found = inName ?? environmentIn(cluster.project);
-  return (
-    found && {
-      name: found.word,
-      pattern: inName ? found.glob : `${found.glob}/*`,
-      isProduction: PRODUCTION.test(found.word),
-    }
-  );
+  const named = found && {
+    name: found.word,
+    pattern: inName ? found.glob : `${found.glob}/*`,
+    stage: stageOf(found.word),
+  };
+  const value = label === undefined ? undefined : labelsOf(cluster)[label];
+  if (!value || (named?.stage === 'standby' && stageOf(value) === 'production')) return named;
+  return { name: value, pattern: `${label}=${value}`, stage: stageOf(value) };
 }
 
 function stemOf(name: string, { location }: Cluster): string {
@@ -66,15 +77,27 @@ export function applicationInName(cluster: Cluster): string {
   return stemOf(cluster.name, cluster) || stemOf(cluster.project, cluster);
 }
 
-/** The names of the cluster's pools, as its twin in another place or environment would have them too. */
+/** What ends the name of a pool that is one of a series, as in `pool3` or `core-b`. */
+export const GENERATION = /(?:-?v?(?<!\d)\d{1,2}|(?<=-)(?:[a-d]|blue|green|old|new))$/;
+
+/** A pool's name as its twin in another place, environment or generation would have it too. */
+export function poolStem({ name }: Pool, cluster: Cluster): string {
+  const own = [cluster.name, cluster.project, cluster.location].flatMap((each) => each.split('-'));
+  const base = baseName(name).replace(cluster.location, '').replace(regionOf(cluster.location), '');
+  const words = base
+    .replace(GENERATION, '')
+    .split('-')
+    .filter((word) => word && !isEnvironment(word));
+  return words.filter((word) => !own.includes(word)).join('-') || 'nodes';
+}
+
+export function declaredPools({ pools }: Cluster): Pool[] {
+  return pools.filter(({ gkeOwned }) => !gkeOwned);
+}
+
 export function layoutOf(cluster: Cluster): string[] {
   if (cluster.values.enable_autopilot) return ['<autopilot>'];
-  return cluster.pools.map(({ name }) =>
-    anonymous(baseName(name), { cluster })
-      .split('-')
-      .filter((word) => !isEnvironment(word))
-      .join('-'),
-  );
+  return [...new Set(declaredPools(cluster).map((pool) => poolStem(pool, cluster)))].sort();
 }
 
 /** The clusters that have at least half of the pools that are usual among them all. */

@@ -1,15 +1,20 @@
-// Proposes groups: by the application in a label, else by the one in the names, else by likeness.
+// Proposes groups: by the application in a label, else by the one in the names, else by the Terraform code that built them.
+import { findAttribute } from '../../attributes/catalogue.ts';
+import { anonymous } from '../../attributes/own-names.ts';
+import type { Level } from '../../attributes/types.ts';
+import type { Checked } from '../../audit/run-checks.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import type { Selector } from '../../matrix/selectors.ts';
-import { selects } from '../../matrix/select.ts';
-import type { Cluster } from '../../model/fleet.ts';
-import { lookalikes, renamedPools, type Seen } from './lookalikes.ts';
+import { picksCluster, selects } from '../../matrix/select.ts';
+import type { Cluster, Value, Values } from '../../model/fleet.ts';
 import {
   applicationInName,
   type Environment,
   environmentLabel,
   environmentOf,
   labelsOf,
+  layoutOf,
+  declaredPools,
   withUsualLayout,
 } from './naming.ts';
 
@@ -17,20 +22,23 @@ import {
 export interface Proposal {
   name: string;
   clusters: Cluster[];
+  /** What says that they are peers. */
+  why: string;
   /** Picks exactly these clusters, where labels or names do. */
   select?: Selector;
   per?: string;
-  variesBy?: string;
-  reference?: { pattern: string; why: string };
-  /** What a role matches, where one pool goes by several names. */
-  renamed?: string | string[];
+  variesBy: string[];
+  reference?: string;
+  /** Its standbys must be able to grow as far as the reference. */
+  holdsStandbys: boolean;
   /** The environment of each cluster. Empty if they are all in one. */
   environments: Map<string, Environment>;
   /** What differs as a rule: by the pattern of an environment, or under '' in the whole group. */
   except: Map<string, string[]>;
 }
 
-type Outline = Pick<Proposal, 'name' | 'clusters' | 'select' | 'per' | 'renamed'>;
+type Seen = Pick<Checked, 'snapshot' | 'claims'>;
+type Outline = Pick<Proposal, 'name' | 'clusters' | 'select' | 'per' | 'why'>;
 
 /** In order of preference. */
 const APPLICATION_LABELS = [
@@ -44,8 +52,6 @@ const APPLICATION_LABELS = [
   'purpose',
   'team',
 ];
-const MOST_RENAMED = 12;
-
 /** Looking for a selector reads the whole fleet, so only this many of the largest groups get one. */
 const MOST_SELECTORS = 50;
 
@@ -69,10 +75,10 @@ function byLabel(
   const labelled = left.filter((cluster) => labelsOf(cluster)[key]);
   const parts = [...groupedBy(labelled, (cluster) => labelsOf(cluster)[key] ?? '')];
   if (!areAlike(parts.map(([, part]) => part))) return undefined;
-  const isInProduction = (cluster: Cluster): boolean => environmentOf(cluster, envLabel)?.isProduction === true;
+  const isInProduction = (cluster: Cluster): boolean => environmentOf(cluster, envLabel)?.stage === 'production';
   // Production is the reference in every part, so a part without it is left to another group.
   const needsProduction = parts.some(([, part]) => part.some(isInProduction) && !part.every(isInProduction));
-  const kept = parts.filter(([, part]) => !needsProduction || part.some(isInProduction));
+  const kept = parts.filter(([, part]) => part.length > 1 && (!needsProduction || part.some(isInProduction)));
   const dropped = parts.filter((part) => !kept.includes(part)).map(([value]) => value);
   const clusters = kept.flatMap(([, part]) => part);
   const only = kept.length === 1 ? kept[0]?.[0] : undefined;
@@ -83,8 +89,8 @@ function byLabel(
     ...earlier.map(({ select }) => ({ labels, exclude: { labels: select?.labels } })),
   ];
   const select = selectors.find((each) => picksExactly(each, clusters, fleet));
-  if (!select) return undefined;
-  return only ? { name: only, clusters, select } : { name: `${key}s`, clusters, select, per: key };
+  if (!select || clusters.length === 0) return undefined;
+  return { clusters, select, why: `by their ${key} label`, ...(only ? { name: only } : { name: `${key}s`, per: key }) };
 }
 
 function commonPrefix(names: string[]): string {
@@ -111,15 +117,26 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
   return clusters.length > 2 ? candidates.find((select) => picksExactly(select, clusters, fleet)) : undefined;
 }
 
-function byLikeness(clusters: Cluster[], seen: Seen): Outline {
-  const [first] = clusters as [Cluster];
-  const name =
-    commonPrefix(clusters.map((each) => each.name)) ||
-    commonPrefix(clusters.map(({ project }) => project)) ||
-    first.name;
-  const renamed = renamedPools(clusters, seen);
-  if (renamed.length <= MOST_RENAMED) return { name, clusters, renamed: renamed.length > 0 ? renamed : undefined };
-  return { name, clusters, renamed: clusters.every(({ pools }) => pools.length === 1) ? '*' : undefined };
+/** A state does not say where a module came from, but its copies give their cluster's resource one name. */
+function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
+  const addressOf = ({ id }: Cluster): string =>
+    claims.get(id)?.cluster[0]?.record.address.replace(/\[.*?\]/g, '') ?? '';
+  const codeOf = (cluster: Cluster): string => addressOf(cluster).replace(/^(?:module\.[^.]+\.)+/, 'module ');
+  const sets = [...groupedBy(clusters.filter(codeOf), codeOf)].flatMap(([code, same]) => {
+    // One module often builds several applications, and their pools tell those apart.
+    const usual = new Set(withUsualLayout(same));
+    const parts = [...groupedBy(same, (cluster) => usual.has(cluster) || layoutOf(cluster).join()).values()];
+    const isPair = code.startsWith('module ') && same.length === 2 && same.every((each) => declaredPools(each).length === 1);
+    return isPair ? [same] : parts.filter(({ length }) => length > 1);
+  });
+  return sets.map((set) => ({
+    name:
+      commonPrefix(set.map(({ name }) => name)) ||
+      commonPrefix(set.map(({ project }) => project)) ||
+      (set[0] as Cluster).name,
+    clusters: set,
+    why: 'built by the same Terraform code',
+  }));
 }
 
 function outlines(seen: Seen, envLabel?: string): Outline[] {
@@ -134,10 +151,9 @@ function outlines(seen: Seen, envLabel?: string): Outline[] {
     if (outline) labelled.push(outline);
   }
   const named = [...groupedBy(without(labelled), applicationInName)]
-    .map(([name, clusters]) => ({ name, clusters: withUsualLayout(clusters) }))
+    .map(([name, clusters]) => ({ name, clusters: withUsualLayout(clusters), why: 'by their names' }))
     .filter(({ name, clusters }) => name !== '' && clusters.length > 1);
-  const alike = lookalikes(without([...labelled, ...named]), seen).map((clusters) => byLikeness(clusters, seen));
-  const others = [...named, ...alike]
+  const others = [...named, ...byCode(without([...labelled, ...named]), seen)]
     .sort((a, b) => b.clusters.length - a.clusters.length)
     .map((each, at) => ({
       ...each,
@@ -146,28 +162,68 @@ function outlines(seen: Seen, envLabel?: string): Outline[] {
   return [...labelled, ...others];
 }
 
+/** The labels that tell peers apart, and whose values are in their other names too. */
+function labelsInNames({ clusters, per }: Outline): string[] {
+  const values = new Map<string, Set<string>>();
+  for (const cluster of clusters) {
+    const { resource_labels: _labels, ...others } = cluster.values;
+    const named = (own: Values, level: Level): Value[] =>
+      Object.entries(own).flatMap(([path, value]) => (findAttribute(level, path)?.holdsNames ? [value] : []));
+    const text = JSON.stringify([
+      named(others, 'cluster'),
+      declaredPools(cluster).map((pool) => [pool.name, named(pool.values, 'pool')]),
+    ]);
+    for (const [key, value] of Object.entries(labelsOf(cluster))) {
+      const isNew = /[a-z]/.test(value) && !anonymous(value, { cluster }).includes('<');
+      if (key !== per && isNew && anonymous(text, { cluster: { ...cluster, name: value } }).includes('<cluster>'))
+        values.set(key, (values.get(key) ?? new Set<string>()).add(value));
+    }
+  }
+  const differsWithin = (key: string): boolean =>
+    [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? '']).values()].some(
+      (part) => new Set(part.map((each) => labelsOf(each)[key])).size > 1,
+    );
+  return [...values].flatMap(([key, seen]) => (seen.size > 1 && differsWithin(key) ? key : []));
+}
+
 function withEnvironments(outline: Outline, envLabel?: string): Proposal {
-  const found = outline.clusters.flatMap((cluster) => {
+  const { clusters, per } = outline;
+  const found = clusters.flatMap((cluster) => {
     const environment = environmentOf(cluster, envLabel);
     return environment ? [[cluster.id, environment] as const] : [];
   });
-  const environments = new Map(new Set(found.map(([, { name }]) => name)).size > 1 ? found : []);
-  const patterns = [...environments.values()].map(({ pattern }) => pattern);
-  const production = [...environments].filter(([, { isProduction }]) => isProduction);
-  const [pattern = '', another] = new Set(production.map(([, each]) => each.pattern));
-  const isLabel = pattern.includes('=') && another === undefined;
-  const onlyCluster = production.length === 1 && !outline.per ? production[0]?.[0] : undefined;
-  const reference = isLabel ? pattern : onlyCluster;
+  const hasStandby = found.some(([, { stage }]) => stage === 'standby');
+  const environments = new Map(hasStandby || new Set(found.map(([, { name }]) => name)).size > 1 ? found : []);
+  const labelled = [...environments.values()].filter(({ pattern }) => pattern.includes('='));
+  // What a standby stands by for need not say that it is production.
+  const production = clusters.filter(({ id }) =>
+    environments.has(id) ? environments.get(id)?.stage === 'production' : hasStandby,
+  );
+  const [pattern = '', another] = new Set(production.map(({ id }) => environments.get(id)?.pattern));
+  const isLabel =
+    pattern.includes('=') &&
+    another === undefined &&
+    clusters.filter((each) => picksCluster(pattern, each)).length === production.length;
+  const onlyCluster = production.length === 1 && !per ? production[0]?.id : undefined;
+  const reference = isLabel
+    ? pattern
+    : (onlyCluster ?? (pattern.includes('=') && another === undefined ? pattern : undefined));
   return {
     ...outline,
     environments,
-    variesBy: patterns.some((each) => each.includes('=')) ? envLabel : undefined,
-    reference: reference === undefined ? undefined : { pattern: reference, why: 'the others must match production' },
+    variesBy: [
+      ...new Set([
+        ...(envLabel && new Set(labelled.map(({ name }) => name)).size > 1 ? [envLabel] : []),
+        ...labelsInNames(outline),
+      ]),
+    ],
+    reference,
+    holdsStandbys: hasStandby,
     except: new Map(),
   };
 }
 
-/** Every cluster is in one proposal, perhaps alone. */
+/** A cluster with no evident peer is in none. */
 export function proposeGroups(seen: Seen): Proposal[] {
   const envLabel = environmentLabel(seen.snapshot.clusters);
   const uses = new Map<string, number>();

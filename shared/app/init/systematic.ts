@@ -3,13 +3,15 @@ import { findAttribute, shortName } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Finding } from '../../model/finding.ts';
-import { sidesOfTie } from '../../model/ties.ts';
-import { labelsOf } from './naming.ts';
+import { sidesOfTie, type TieSide } from '../../model/ties.ts';
+import { type Environment, labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 
 /** One cluster that differs from its peers in what `name` stands for in `except`. */
 interface Deviation {
   name: string;
+  /** Its set, such as `size`, or else its name. */
+  kind: string;
   cluster: string;
   group: string | null;
 }
@@ -22,24 +24,26 @@ const SET_OF = new Map(
 
 function namesInExcept({ attribute, keys }: Finding): string[] {
   const path = attribute ?? '';
-  const set = SET_OF.get(path);
-  if (set) return [set];
   // `labels` alone would mean the cluster's labels as well as the nodes'.
   const name = findAttribute('cluster', shortName(path)) ? path : shortName(path);
   return keys?.length ? keys.map((key) => `${name}.${key}`) : [name];
 }
 
-function deviationsIn(findings: Finding[]): Deviation[] {
+function deviationsIn(findings: Finding[], lesser: ReadonlyMap<string, Environment>): Deviation[] {
   return findings
     .filter(({ kind, against }) => kind === 'divergence' && against.includes('peers') && !against.includes('state'))
     .flatMap((finding) => {
-      const clusters = finding.cluster
-        ? [finding.cluster]
-        : sidesOfTie(finding)
-            .slice(1)
-            .flatMap((side) => side.clusters);
+      // In a tie, the side that has production is taken for the usual one.
+      const isUsual = ({ clusters }: TieSide): number => Number(clusters.some((id) => !lesser.has(id)));
+      const sides = sidesOfTie(finding).toSorted((a, b) => isUsual(b) - isUsual(a));
+      const clusters = finding.cluster ? [finding.cluster] : sides.slice(1).flatMap((side) => side.clusters);
       return namesInExcept(finding).flatMap((name) =>
-        clusters.map((cluster) => ({ name, cluster, group: finding.group })),
+        clusters.map((cluster) => ({
+          name,
+          kind: SET_OF.get(finding.attribute ?? '') ?? name,
+          cluster,
+          group: finding.group,
+        })),
       );
     });
 }
@@ -62,17 +66,26 @@ function isRuleInGroup(name: string, deviations: Deviation[], { clusters, per }:
 
 /** What to add to `except`, by the pattern of an environment, or under '' for the whole group. */
 export function systematicDifferences(proposal: Proposal, findings: Finding[]): [pattern: string, name: string][] {
-  const lesser = new Map([...proposal.environments].filter(([, { isProduction }]) => !isProduction));
-  const sizes = groupedBy([...lesser.values()], ({ pattern }) => pattern);
-  return [...groupedBy(deviationsIn(findings), ({ name }) => name)].flatMap(([name, deviations]) => {
-    const byEnvironment = groupedBy(deviations, ({ cluster }) => lesser.get(cluster)?.pattern ?? '');
-    const patterns = [...byEnvironment].flatMap(([pattern, same]) => {
-      const size = sizes.get(pattern)?.length;
-      return (size ? isRuleInEnvironment(name, distinct(same, 'cluster'), size) : isRuleInGroup(name, same, proposal))
-        ? [pattern]
-        : [];
+  const lesser = new Map([...proposal.environments].filter(([, { stage }]) => stage !== 'production'));
+  const members = groupedBy([...lesser.values()], ({ pattern }) => pattern);
+  return [...groupedBy(deviationsIn(findings, lesser), ({ kind }) => kind)].flatMap(([kind, deviations]) => {
+    const byEnvironment = [...groupedBy(deviations, ({ cluster }) => lesser.get(cluster)?.pattern ?? '')];
+    return byEnvironment.flatMap(([pattern, same]) => {
+      const own = members.get(pattern);
+      const names = [...new Set(same.map(({ name }) => name))];
+      const isRule = (name: string): boolean => {
+        if (!own)
+          return isRuleInGroup(
+            name,
+            same.filter((each) => each.name === name),
+            proposal,
+          );
+        // A standby may idle small, but must be able to grow into production.
+        if (own[0]?.stage === 'standby' && kind in SETS) return name === 'min_nodes_total';
+        return isRuleInEnvironment(kind, distinct(same, 'cluster'), own.length);
+      };
+      return names.filter(isRule).map((name): [string, string] => [pattern, name]);
     });
-    return (patterns.includes('') ? [''] : patterns).map((pattern): [string, string] => [pattern, name]);
   });
 }
 
