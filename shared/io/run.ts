@@ -14,6 +14,8 @@ export interface Run {
   log: Log;
   /** What must be done before the process ends, if it is interrupted. */
   cleanups: Set<() => Promise<void>>;
+  /** What the run has used of a quota, in all its steps. */
+  spent: { logReads: number };
   /** Set while an audit reads. What is read reports its size here. */
   auditSize?: AuditSize;
   /** Told of each finished read, for a progress line. */
@@ -23,7 +25,15 @@ export interface Run {
 export function startRun(settings: Settings, log: Log, now?: number): Run {
   const clock = now === undefined ? systemClock : clockFrom(now);
   const startedAt = now ?? clock.now();
-  return { settings, clock, startedAt, endsAt: startedAt + settings.deadline, log, cleanups: new Set() };
+  return {
+    settings,
+    clock,
+    startedAt,
+    endsAt: startedAt + settings.deadline,
+    log,
+    cleanups: new Set(),
+    spent: { logReads: 0 },
+  };
 }
 
 /** The share of the remaining time for optional look-ups. The rest is kept for the alerts. */

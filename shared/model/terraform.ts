@@ -40,6 +40,8 @@ export interface State {
   zoneListings: ZoneListing[];
   /** The clusters that its Composer environments made. Composer owns them, so the state has none of their settings. */
   composerClusters?: ClusterRef[];
+  /** The clusters that its google_gke_hub_membership resources register, each with its fleet's host project. */
+  memberships?: { cluster: ClusterRef; project: string }[];
   /** Set while someone holds the state's lock. */
   lock?: StateLock;
 }
