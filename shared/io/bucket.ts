@@ -1,6 +1,8 @@
 import type { Readable } from 'node:stream';
 import type { File } from '@google-cloud/storage';
+import * as z from 'zod';
 import { UsageError } from '../base/errors.ts';
+import { answerAs, googlePage, NAME } from './answers.ts';
 import { call } from './call.ts';
 import type { Access } from './failure.ts';
 import { googleAuth, streamed } from './google-auth.ts';
@@ -51,28 +53,30 @@ async function fileAt(run: Run, uri: string): Promise<File> {
   return (await storageClient(run.settings)).bucket(bucket).file(name);
 }
 
-function infoOf({ bucket, name, metadata }: File): ObjectInfo {
-  return { uri: `gs://${bucket.name}/${name}`, size: Number(metadata.size), generation: String(metadata.generation) };
-}
+const OBJECT = z.object({ name: NAME, size: z.coerce.number(), generation: NAME });
+const PAGE = googlePage('items', { kind: z.literal('storage#objects'), items: z.array(OBJECT) });
 
+/** It goes through the auth library, because Storage's own client reads any answer without `items` as an empty list. */
 export async function listObjects(run: Run, prefixUri: string): Promise<ObjectInfo[]> {
   const { bucket, name: prefix } = splitUri(prefixUri);
-  const client = (await storageClient(run.settings)).bucket(bucket);
+  const [{ baseUrl }, auth] = await Promise.all([storageClient(run.settings), googleAuth(run.settings)]);
   const found: ObjectInfo[] = [];
   let pageToken: string | undefined;
   do {
-    const query = { prefix, autoPaginate: false, ...(pageToken && { pageToken }) };
-    const [files, next] = await call(run, 'storage', () => client.getFiles(query));
-    found.push(...files.map(infoOf));
-    pageToken = (next as { pageToken?: string } | null)?.pageToken;
+    const options = { url: `${baseUrl}/b/${bucket}/o`, params: { prefix, ...(pageToken && { pageToken }) } };
+    const { data } = await call(run, 'storage', (signal) => auth.request({ ...options, signal, retry: false }));
+    const { items = [], nextPageToken } = answerAs(PAGE, data, 'a list of objects');
+    found.push(...items.map(({ name, ...info }) => ({ uri: `gs://${bucket}/${name}`, ...info })));
+    pageToken = nextPageToken;
   } while (pageToken);
   return found;
 }
 
 export async function describeObject(run: Run, uri: string): Promise<ObjectInfo> {
   const file = await fileAt(run, uri);
-  await call(run, 'storage', () => file.getMetadata());
-  return infoOf(file);
+  const [metadata] = await call(run, 'storage', () => file.getMetadata());
+  const { size, generation } = answerAs(OBJECT, metadata, "an object's description");
+  return { uri, size, generation };
 }
 
 /**

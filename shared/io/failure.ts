@@ -27,6 +27,8 @@ export const NO_CREDENTIALS: Cause = {
 
 const RATE_LIMIT_REASONS = ['rateLimitExceeded', 'userRateLimitExceeded', 'quotaExceeded', 'RATE_LIMIT_EXCEEDED'];
 const DISABLED_REASONS = ['accessNotConfigured', 'SERVICE_DISABLED'];
+/** gcloud's own projects. User credentials count against them until a quota project is set. */
+const GOOGLES_PROJECTS = ['764086051850', '32555940559'];
 const ENCRYPTED_REASON = 'resourceIsEncryptedWithCustomerEncryptionKey';
 
 /** Refusals that no role mends, by the reasons that Google gives for them. */
@@ -100,11 +102,21 @@ export function retryAfter(error: unknown): number {
   return Math.max(0, Number(value) * SECOND || Date.parse(value) - Date.now() || 0);
 }
 
-/** The project, by id or number, in which Google says that the API is off. It may be the caller's, not the target's. */
+/** The project, by id or number, that a refusal is about. It may be the caller's, not the target's. */
+function consumerIn(error: unknown, reasons: string[], words: RegExp): string | undefined {
+  const details = hasReason(error, reasons) ? detailsOf(error) : [];
+  const consumer = details.map((detail) => rawText(dig(detail, ['metadata', 'consumer']))).find(Boolean);
+  return consumer?.replace('projects/', '') ?? words.exec(googleSays(error))?.[1];
+}
+
+/** The project in which Google says that the API is off. */
 export function disabledIn(error: unknown): string | undefined {
-  const consumers = hasReason(error, DISABLED_REASONS) ? detailsOf(error) : [];
-  const consumer = consumers.map((detail) => rawText(dig(detail, ['metadata', 'consumer']))).find(Boolean);
-  return consumer?.replace('projects/', '') ?? /has not been used in project (\S+) before/.exec(googleSays(error))?.[1];
+  return consumerIn(error, DISABLED_REASONS, /has not been used in project (\S+) before/);
+}
+
+/** The project in which Google says that billing is off. */
+export function unbilledIn(error: unknown): string | undefined {
+  return consumerIn(error, ['BILLING_DISABLED'], /enable billing on project #?(\S+)/);
 }
 
 /** The auth libraries give these failures no code, only words. */
@@ -142,6 +154,10 @@ function grant({ resource, role }: Access): string {
 
 function refusal(error: unknown, access: Access): Cause | undefined {
   const { service, permission, resource } = access;
+  if (GOOGLES_PROJECTS.includes(disabledIn(error) ?? '') || googleSays(error).includes('requires a quota project')) {
+    const advice = `Name a project in which ${service} is enabled: gcloud auth application-default set-quota-project PROJECT`;
+    return { code: 'api-disabled', reason: `The credentials have no quota project, which ${service} needs.`, advice };
+  }
   if (
     hasReason(error, DISABLED_REASONS) ||
     /has not been used in project .* or it is disabled/.test(googleSays(error))

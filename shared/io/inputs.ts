@@ -1,11 +1,12 @@
 // Finds and opens input files, wherever they are: on disk, in a bucket or on standard input.
-import { createReadStream } from 'node:fs';
+import { createReadStream, type Dirent, readdir } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { relative, resolve, sep } from 'node:path';
 import type { Readable } from 'node:stream';
 import picomatch from 'picomatch';
 import { isBug } from '../base/errors.ts';
 import { dig, rawText } from '../base/json.ts';
+import { listed } from '../base/text.ts';
 import { bugCause, type Cause, Unreadable } from '../model/blind-spot.ts';
 import { isRemote, shownAddress } from './addresses.ts';
 import { bucketAccess, describeObject, isBucketUri, listObjects, readObject, splitUri } from './bucket.ts';
@@ -27,6 +28,7 @@ export interface Pattern {
   from: string;
 }
 
+const DOT_MARK = '\u0001';
 const SLOWEST_BYTES_PER_MILLISECOND = 1000;
 
 function sourceOf(path: string): string {
@@ -39,16 +41,22 @@ export function atLeastOne<Item>(matches: Item[]): Item[] {
   throw new Unreadable('no-match', 'No file matches it.', 'Correct the path, or remove it.');
 }
 
+/** In a bucket `.` and `..` are names like any other, and Terragrunt writes them. No glob would match them as they are. */
+function withPlainDots(path: string): string {
+  return path.replace(/(?<=^|\/)(?=\.\.?\/)/g, DOT_MARK);
+}
+
 /** How to find the objects that a path in a bucket names. A path that ends in a slash stands for `inFolder` below it. */
 export function objectGlob(
   path: string,
   inFolder: string,
 ): { isGlob: boolean; prefix: string; matches: (name: string) => boolean } {
-  const pattern = path === '' || path.endsWith('/') ? path + inFolder : path;
+  const pattern = withPlainDots(path === '' || path.endsWith('/') ? path + inFolder : path);
   const { isGlob, base } = picomatch.scan(pattern);
   if (!isGlob) return { isGlob, prefix: path, matches: (name) => name === path };
   const isMatch = picomatch(pattern, { dot: true });
-  return { isGlob, prefix: base && `${base}/`, matches: (name) => !name.endsWith('/') && isMatch(name) };
+  const prefix = base && `${base.replaceAll(DOT_MARK, '')}/`;
+  return { isGlob, prefix, matches: (name) => !name.endsWith('/') && isMatch(withPlainDots(name)) };
 }
 
 /** The objects that a gs:// address matches and, if that took a listing, the address of everything in the listing. */
@@ -77,11 +85,27 @@ async function findFiles({ glob, from }: Pattern, inFolder: string): Promise<Inp
   if (exact && !exact.isDirectory()) return [{ source: sourceOf(path), size: exact.size }];
   const { glob: search } = await import('tinyglobby');
   const options = { cwd: exact ? path : resolve(from), dot: true, absolute: true, expandDirectories: false };
+  // The search passes over a folder that it cannot open, and the files in it would look deleted.
+  const closed: string[] = [];
+  const open = (
+    folder: string,
+    how: { withFileTypes: true },
+    done: (error: unknown, entries: Dirent[]) => void,
+  ): void =>
+    readdir(folder, how, (error, entries) => {
+      if (error?.code === 'EACCES') closed.push(sourceOf(folder));
+      done(error, entries);
+    });
   // `.terraform/terraform.tfstate` is the backend's settings, and no state.
   const paths = await search(exact ? inFolder : glob.split(sep).join('/'), {
     ...options,
     ignore: ['**/.terraform/**'],
+    fs: { readdir: open as typeof readdir },
   });
+  if (closed.length > 0) {
+    const reason = `This user may not open ${listed(closed.sort())}, so not all that matches it can be found.`;
+    throw new Unreadable('permission-denied', reason, 'Allow it, or narrow the glob.');
+  }
   return Promise.all(paths.sort().map(async (found) => ({ source: sourceOf(found), size: (await stat(found)).size })));
 }
 
@@ -94,10 +118,11 @@ export async function findInputs(run: Run, pattern: Pattern, inFolder: string): 
 
 export function excludedBy(patterns: Pattern[]): (input: Input) => boolean {
   const absolute = (path: string, from = '.'): string =>
-    isRemote(path) ? shownAddress(path) : resolve(from, path).split(sep).join('/');
+    isRemote(path) ? withPlainDots(path) : resolve(from, path).split(sep).join('/');
   const globs = patterns.flatMap(({ glob, from }) => {
     const full = absolute(glob, from).replace(/\/+$/, '');
-    return [full, `${full}/**`];
+    // A state in an http backend goes by its address as it is shown.
+    return [full, `${full}/**`, ...(/^https?:/.test(glob) ? [shownAddress(glob)] : [])];
   });
   const matches = picomatch(globs, { dot: true });
   return ({ source }) => matches(absolute(source));

@@ -119,6 +119,24 @@ describe('HCP Terraform', () => {
     expect(standIn.count(/state-version/)).toBe(4);
   });
 
+  test('a workspace that was never applied is listed as not checked, unless it is excluded', async () => {
+    standIn.backends.workspaces.set('gke-new', {}).set('gke-later', {});
+    const report = await auditOf(TFE, {}, ['tfe://tfe.my-acme.test/acme/*-later']);
+    expect([gist(report), report.skipped]).toMatchObject([
+      [DRIFT],
+      [{ source: 'tfe://tfe.my-acme.test/acme/gke-new', reason: expect.stringContaining('never applied') }],
+    ]);
+  });
+
+  test.each([
+    ['local', 'OperationTypeApply'],
+    ['remote', 'workspace-lock'],
+  ])('in %s execution mode, a lock that no run holds is %s', async (mode, operation) => {
+    const attributes = { locked: true, 'execution-mode': mode, 'updated-at': '2027-01-04T09:00:00Z' };
+    standIn.backends.workspaces.get('gke-web').attributes = attributes;
+    expect((await read(TFE)).read[0].lock).toEqual({ operation, created: NOW });
+  });
+
   test('a download link to another host gets no token', async () => {
     const attributes = { 'hosted-state-download-url': `${otherHost.origin}/archive` };
     standIn.fail(/current-state-version/, { body: { data: { id: 'sv-1', attributes } } });
@@ -129,6 +147,8 @@ describe('HCP Terraform', () => {
 
   test.each([
     ['applying', 'OperationTypeApply', NOW],
+    ['post_apply_running', 'OperationTypeApply', NOW],
+    ['post_apply_completed', 'OperationTypeApply', NOW],
     ['planning', 'OperationTypePlan', NOW - 3_600_000],
   ])('a run that is %s holds the lock', async (status, operation, created) => {
     const times = {
@@ -161,6 +181,11 @@ describe('the http backend', () => {
     expect([gist(report), standIn.count(/token=secret/)]).toEqual([[DRIFT, 'blind not-found'], 2]);
   });
 
+  test('a refusal asks for no more than the scope that reads', async () => {
+    standIn.fail(/v4/, { status: 403 });
+    expect((await auditOf(gitlab('web'))).blind_spots).toMatchObject(spot('permission-denied', '`read_api`'));
+  });
+
   test('redirects in a circle end', async () => {
     standIn.fail(/v4/, { status: 302, headers: { location: gitlab('web') } });
     expect(gist(await auditOf(gitlab('web')))).toEqual(['blind unreadable']);
@@ -176,6 +201,28 @@ describe('S3', () => {
     expect((await read(S3)).read).toMatchObject([
       { source: 's3://tf/gke/env:/a b+c/web.tfstate', lock: { operation: 'OperationTypeApply', created: NOW } },
     ]);
+  });
+
+  test.each([
+    ['s3://tf/./web.tfstate', './web.tfstate'],
+    ['s3://tf/./*.tfstate', './web.tfstate'],
+    ['s3://tf/**/web.tfstate', './web.tfstate'],
+    ['s3://tf/a/', 'a/../web.tfstate'],
+  ])('%s reads the key %s as it is written', async (address, key) => {
+    standIn.backends.s3Objects = new Map([
+      [`tf/${key}`, { ...stateOf(cluster(WEB)), serial: ++serial }],
+      ['tf/web.tfstate', 'another object'],
+    ]);
+    expect(gist(await auditOf(address, {}, ['s3://tf/web.tfstate']))).toEqual([DRIFT]);
+  });
+
+  test('STS is asked again when it could not reach Google', async () => {
+    const body = '<ErrorResponse><Error><Code>IDPCommunicationError</Code></Error></ErrorResponse>';
+    const role = { AWS_ACCESS_KEY_ID: '', AWS_ROLE_ARN: 'arn:aws:iam::1:role/parity' };
+    standIn.fail(/api\/sts/, { status: 400, body }, 2);
+    expect(gist(await auditOf(S3, role))).toEqual([DRIFT]);
+    standIn.fail(/api\/sts/, { status: 400, body });
+    expect((await auditOf(S3, role)).blind_spots).toMatchObject(spot('unavailable', 'Try again'));
   });
 
   test("a role is assumed with Google's ID token, and again before it expires", async () => {

@@ -153,3 +153,28 @@ test('a warm function audits a new project at its next run', async () => {
     served.stop();
   }
 });
+
+test('a discovered project without billing is listed as not checked, and a cluster that a state has there is missing', async () => {
+  const unbilled = (consumer) => ({
+    status: 403,
+    body: { error: { code: 403, details: [{ reason: 'BILLING_DISABLED', metadata: { consumer } }] } },
+  });
+  standIn.fail(/acme-db\/locations/, unbilled('projects/acme-db'));
+  const report = await reportOf(discovering('folders/10', ''));
+  expect([gist(report), report.skipped]).toMatchObject([[], [{ source: 'project acme-db' }]]);
+  expect(await gistOf({ ...discovering('folders/11', ''), states: stateOf(cluster(DB)) })).toEqual(['missing db']);
+  expect(await gistOf(discovering('folders/10', 'projects: acme-db'))).toEqual(['blind permission-denied']);
+  // Billing that is off in the caller's project says nothing about this one.
+  standIn.fail(/acme-web\/locations/, unbilled('projects/42'));
+  expect(await gistOf(discovering('folders/10', ''))).toEqual(['blind permission-denied']);
+});
+
+test("Apps Script's projects cost no call, and are listed once as not checked", async () => {
+  const scripts = [1, 2, 3].map((at) => `sys-${String(at).repeat(26)}`);
+  for (const id of [...scripts, 'sys-admin']) standIn.organization.project(id, 'folders/11');
+  standIn.clusters = [scripts[0], 'sys-admin'].map((id, at) => withConfig(`${id}/us-east1/c${at}`, { spot: true }));
+  const report = await reportOf(discovering('folders/11'));
+  expect([gist(report), standIn.count(/sys-\d/)]).toEqual([[spot('c1')], 0]);
+  expect(report.skipped).toContainEqual(expect.objectContaining({ reason: expect.stringMatching(/^3 projects/) }));
+  expect(await gistOf(discovering('folders/11', `projects: ${scripts[0]}\n${RULE}`))).toEqual([spot('c0'), spot('c1')]);
+});

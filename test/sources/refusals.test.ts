@@ -5,6 +5,7 @@ import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
 import { gist, NOW, runAt, useStandIn } from '../support/audits.ts';
 import { FIXED, withPool } from '../support/clusters.ts';
 import { googleError } from '../support/stand-in/http.ts';
+import { apiDisabled } from '../support/stand-in/organization.ts';
 import { stateOf } from '../support/states.ts';
 
 const standIn = useStandIn();
@@ -59,4 +60,10 @@ test.each([
     { advice: expect.stringContaining(advice) },
     { advice: expect.stringContaining(advice) },
   ]);
+});
+
+test("an API that is off in Google's own project means that the credentials lack a quota project", async () => {
+  const { report } = await auditWith(CALLS[0], apiDisabled(764086051850));
+  expect(report.blind_spots).toMatchObject([{ advice: expect.stringContaining('set-quota-project') }]);
+  expect(JSON.stringify(report)).not.toContain('764086051850');
 });

@@ -1,11 +1,12 @@
 // Finds the projects under folders and organisations, with Resource Manager's list calls: its search can lag behind.
+import * as z from 'zod';
 import { MINUTE } from '../../base/clock.ts';
-import { isRecord, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { answerAs, googlePage, NAME } from '../../io/answers.ts';
 import { call } from '../../io/call.ts';
 import { type Access, causeOf, DeadlinePassed } from '../../io/failure.ts';
 import { googleAuth } from '../../io/google-auth.ts';
 import type { Run } from '../../io/run.ts';
-import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
+import { type BlindSpot, blindSpot } from '../../model/blind-spot.ts';
 import type { FoundProject } from '../../model/discovery.ts';
 import { byText, lastSegment } from '../../model/ids.ts';
 
@@ -13,6 +14,18 @@ import { byText, lastSegment } from '../../model/ids.ts';
 const CALLS_A_MINUTE = 540;
 
 type Child = 'folders' | 'projects';
+
+const FOLDER = z.object({ name: NAME, state: z.string().optional() });
+const PROJECT = FOLDER.extend({ projectId: NAME, labels: z.record(z.string(), z.string()).optional() });
+const PAGES = {
+  folders: googlePage('folders', { folders: z.array(FOLDER) }).transform((page) => ({ ...page, items: page.folders })),
+  projects: googlePage('projects', { projects: z.array(PROJECT) }).transform((page) => ({
+    ...page,
+    items: page.projects,
+  })),
+};
+
+type Entry = z.infer<typeof FOLDER> & Partial<z.infer<typeof PROJECT>>;
 
 export interface Discovered {
   projects: FoundProject[];
@@ -37,10 +50,10 @@ function pacer({ clock, endsAt }: Run): () => Promise<void> {
   };
 }
 
-async function listChildren(run: Run, child: Child, parent: string, pace: () => Promise<void>): Promise<Raw[]> {
+async function listChildren(run: Run, child: Child, parent: string, pace: () => Promise<void>): Promise<Entry[]> {
   const auth = await googleAuth(run.settings);
   const origin = run.settings.endpoints.resourceManager?.origin ?? 'https://cloudresourcemanager.googleapis.com';
-  const children: Raw[] = [];
+  const children: Entry[] = [];
   let pageToken = '';
   do {
     await pace();
@@ -48,21 +61,15 @@ async function listChildren(run: Run, child: Child, parent: string, pace: () => 
     const { data } = await call(run, 'resourceManager', (signal) =>
       auth.request<unknown>({ url: `${origin}/v3/${child}`, params, signal, retry: false }),
     );
-    // A proxy's page with status 200 must not pass for an empty folder.
-    if (!isRecord(data))
-      throw new Unreadable('unreadable', `The answer is not a list of ${child}.`, 'Check the endpoint and any proxy.');
-    children.push(...rawRecords(data[child]));
-    pageToken = rawText(data.nextPageToken);
+    const page = answerAs<{ items?: Entry[]; nextPageToken?: string }>(PAGES[child], data, `a list of ${child}`);
+    children.push(...(page.items ?? []));
+    pageToken = page.nextPageToken ?? '';
   } while (pageToken);
   return children.filter(({ state }) => state !== 'DELETE_REQUESTED');
 }
 
-function projectOf({ projectId, name, labels }: Raw): FoundProject {
-  return {
-    id: rawText(projectId),
-    number: lastSegment(rawText(name)),
-    labels: isRecord(labels) ? (labels as Record<string, string>) : {},
-  };
+function projectOf({ projectId = '', name, labels = {} }: Entry): FoundProject {
+  return { id: projectId, number: lastSegment(name), labels };
 }
 
 /** Two calls for each folder. One that cannot be listed is a blind spot, and the search goes on around it. */
@@ -71,7 +78,7 @@ export async function findProjects(run: Run, under: string[]): Promise<Discovere
   const searched = new Set<string>();
   const projects: FoundProject[] = [];
   const blindSpots = new Map<string, BlindSpot>();
-  const list = (child: Child, parent: string): Promise<Raw[]> =>
+  const list = (child: Child, parent: string): Promise<Entry[]> =>
     listChildren(run, child, parent, pace).catch((error: unknown) => {
       const source = parent.replace('s/', ' ');
       // If both lists fail, the cause that is shown must not depend on which failed first.
@@ -84,7 +91,7 @@ export async function findProjects(run: Run, under: string[]): Promise<Discovere
     searched.add(parent);
     await Promise.all([
       list('projects', parent).then((found) => projects.push(...found.map(projectOf))),
-      list('folders', parent).then((folders) => Promise.all(folders.map(({ name }) => search(rawText(name))))),
+      list('folders', parent).then((folders) => Promise.all(folders.map(({ name }) => search(name)))),
     ]);
   };
   await Promise.all(under.map(search));

@@ -1,9 +1,11 @@
-import { isRecord, type Raw, rawRecords } from '../../base/json.ts';
+import * as z from 'zod';
+import type { Raw } from '../../base/json.ts';
 import { listed } from '../../base/text.ts';
-import { type Access, causeOf, disabledIn, googleSays } from '../../io/failure.ts';
+import { answerAs, googlePage, RECORD } from '../../io/answers.ts';
+import { type Access, causeOf, disabledIn, googleSays, unbilledIn } from '../../io/failure.ts';
 import type { Run } from '../../io/run.ts';
 import { decode, parseJson } from '../../io/text-file.ts';
-import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
+import { type BlindSpot, blindSpot, type Cause } from '../../model/blind-spot.ts';
 import type { FoundProject } from '../../model/discovery.ts';
 import { type Cluster, resourceCount } from '../../model/fleet.ts';
 import { getFromGke } from './clients.ts';
@@ -15,6 +17,8 @@ export interface Listing {
   clusters: Cluster[];
   /** Set when the listing failed or is partial. */
   blindSpot?: BlindSpot;
+  /** Set when the project is taken to have no clusters, although GKE did not say so. */
+  skipped?: BlindSpot;
 }
 
 export function projectSource(project: string): string {
@@ -46,33 +50,34 @@ function hasApiOff({ id, number }: FoundProject, error: unknown): boolean {
   return googleSays(error).includes('Kubernetes Engine API is not enabled for this project');
 }
 
-/**
- * GKE answers `{}` for a project without clusters. An error or a proxy's page with status 200 must not pass for that, or
- * every cluster would look deleted.
- */
-function isListing(answer: unknown): answer is Raw {
-  if (!isRecord(answer) || 'error' in answer) return false;
-  const { clusters } = answer;
-  if (clusters === undefined) return Object.keys(answer).every((key) => key === 'missingZones');
-  return Array.isArray(clusters) && clusters.every(isRecord);
-}
+const UNBILLED: Cause = {
+  code: 'passed-over',
+  reason: 'Billing is off in it, so it can run no cluster.',
+  advice: "If it should run one, link a billing account. Otherwise add it to `exclude` in the matrix's `discover`.",
+};
+
+/** GKE lists all of a project's clusters at once, so an answer that points to another page is not whole. */
+const LISTING = googlePage('clusters', { clusters: z.array(RECORD), missingZones: z.array(z.string()) }).refine(
+  ({ nextPageToken }) => !nextPageToken,
+);
 
 /** Every cluster of a project with its pools, in one call. A discovered project that does not use GKE has none. */
 export async function listClusters(run: Run, askedFor: string, discovered?: FoundProject): Promise<Listing> {
   try {
     const chunks = await getFromGke(run, `projects/${askedFor}/locations/-/clusters?prettyPrint=false`);
     // `splice` empties the array, so that the call's promises do not keep the bytes in memory.
-    const answer = parseJson(decode(Buffer.concat(chunks.splice(0))));
-    if (!isListing(answer))
-      throw new Unreadable('unreadable', 'The answer is not a list of clusters.', 'Check the endpoint and any proxy.');
-    const clusters = rawRecords(answer.clusters).map((raw) => clusterOf(raw, askedFor));
+    const answer = answerAs(LISTING, parseJson(decode(Buffer.concat(chunks.splice(0)))), 'a list of clusters');
+    const clusters = (answer.clusters ?? []).map((raw) => clusterOf(raw, askedFor));
     // Past the limit this throws, which drops the clusters. The audit then stops once everything has answered.
     run.auditSize?.add('clusters and pools in GKE', resourceCount(clusters));
     const project = clusters[0]?.project ?? askedFor;
     return { project, clusters, blindSpot: partialListing(project, answer) };
   } catch (error) {
-    if (discovered && hasApiOff(discovered, error)) return { project: askedFor, clusters: [] };
-    const spot = blindSpot(projectSource(askedFor), { projects: [askedFor] }, causeOf(error, clusterAccess(askedFor)));
-    return { project: askedFor, clusters: [], blindSpot: spot };
+    const none = { project: askedFor, clusters: [] };
+    const spot = (cause: Cause): BlindSpot => blindSpot(projectSource(askedFor), { projects: [askedFor] }, cause);
+    if (discovered && hasApiOff(discovered, error)) return none;
+    if (discovered && [discovered.id, discovered.number].includes(unbilledIn(error) ?? ''))
+      return { ...none, skipped: spot(UNBILLED) };
+    return { ...none, blindSpot: spot(causeOf(error, clusterAccess(askedFor))) };
   }
 }

@@ -80,7 +80,7 @@ export async function readStates(run: Run, patterns: Pattern[], exclude: Pattern
       );
       // An empty file among states is a leftover. If an address yields nothing else, it is read, and is a blind spot.
       const empty = kept.every(({ size }) => size === 0) ? [] : kept.filter(({ size }) => size === 0);
-      skipped.push(...empty.map(({ source }) => blindSpot(source, { states: [source] }, EMPTY)));
+      skipped.push(...empty.map(({ source, whyEmpty = EMPTY }) => blindSpot(source, { states: [source] }, whyEmpty)));
       if (kept.length > 0) return empty.length > 0 ? kept.filter(({ size }) => size !== 0) : kept;
       throw new Unreadable(
         'no-match',

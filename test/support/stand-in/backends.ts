@@ -15,7 +15,7 @@ const tags = (fields) =>
 const awsError = (status, Code) => ({ status, body: tags({ Error: tags({ Code }) }) });
 
 export class Backends {
-  /** By name: `{ state, run }`, where `run` has the attributes of the run that holds the lock. */
+  /** By name: `{ state, run, attributes }`, where `run` has the attributes of the run that holds the lock. */
   workspaces = new Map();
   httpStates = new Map();
   /** By `BUCKET/KEY`. */
@@ -23,9 +23,9 @@ export class Backends {
   s3Region = 'us-east-1';
 
   #tfeRoutes(standIn) {
-    const resource = ([name, { state, run }]) => ({
+    const resource = ([name, { state, run, attributes }]) => ({
       id: `ws-${name}`,
-      attributes: { name, locked: Boolean(run) },
+      attributes: { name, locked: Boolean(run), ...attributes },
       relationships: {
         'current-state-version': { data: state ? { id: `sv-${digest(state)}` } : null },
         ...(run && { 'locked-by': { data: { id: `run-${name}`, type: 'runs' } } }),
@@ -82,7 +82,11 @@ export class Backends {
       return tags({ Contents: tags({ Key, ETag: `&quot;${digest(content)}&quot;`, Size: textOf(content).length }) });
     });
     const next = start + pageSize < all.length && { NextContinuationToken: start + pageSize };
-    return { body: tags({ ListBucketResult: tags({ EncodingType: 'url', ...next }) + contents.join('') }) };
+    return {
+      body: tags({
+        ListBucketResult: tags({ EncodingType: 'url', IsTruncated: Boolean(next), ...next }) + contents.join(''),
+      }),
+    };
   }
 
   #assumeRole({ body }) {

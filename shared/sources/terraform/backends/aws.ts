@@ -21,6 +21,9 @@ const AUDIENCE = 'sts.amazonaws.com';
 /** A role's credentials last an hour. They are renewed well before that, so that none expires during a run. */
 const RENEW_AFTER = 30 * MINUTE;
 
+/** STS sends these with status 400, although they pass. The first means that it could not reach Google for its keys. */
+const PASSING = ['IDPCommunicationError', 'Throttling'];
+
 const assumedRoles = new WeakMap<Settings, { at: number; credentials: Promise<AwsCredentials> }>();
 
 export function awsRegion(settings: Settings): string {
@@ -45,11 +48,11 @@ export function customEndpoint(settings: Settings, service: 'S3' | 'STS'): URL |
   return undefined;
 }
 
-/** Undefined for an answer that is not XML. Every value stays text, and `Contents` is always a list. */
+/** Undefined for an answer that is not XML, or is cut short. Every value stays text, and `Contents` is always a list. */
 export async function xmlOf(response: Response): Promise<unknown> {
   const [{ XMLParser }, text] = await Promise.all([import('fast-xml-parser'), response.text()]);
   try {
-    return new XMLParser({ parseTagValue: false, isArray: (name) => name === 'Contents' }).parse(text) as unknown;
+    return new XMLParser({ parseTagValue: false, isArray: (name) => name === 'Contents' }).parse(text, true) as unknown;
   } catch {
     return undefined;
   }
@@ -89,12 +92,10 @@ async function assumeRole(run: Run, role: string): Promise<AwsCredentials> {
   return call(run, 's3', async (signal) => {
     const response = await fetch(url, { method: 'POST', body, redirect: 'manual', signal });
     if ([400, 403].includes(response.status)) {
+      const code = await errorCodeOf(response);
+      if (PASSING.includes(code)) throw Object.assign(new Error(code), { name: code });
       const advice = `Let the role's trust policy allow sts:AssumeRoleWithWebIdentity to this identity, for the audience ${AUDIENCE}.`;
-      throw new Unreadable(
-        'permission-denied',
-        `AWS refused the role ${role} (${await errorCodeOf(response)}).`,
-        advice,
-      );
+      throw new Unreadable('permission-denied', `AWS refused the role ${role} (${code}).`, advice);
     }
     const path = ['AssumeRoleWithWebIdentityResponse', 'AssumeRoleWithWebIdentityResult', 'Credentials'];
     const given = dig(await xmlOf(await requireOk(response)), path);

@@ -11,6 +11,8 @@ export interface ListedState {
   /** Changes whenever the content does. A state is downloaded again only then. */
   version?: string;
   size?: number;
+  /** Why its size is 0, if the backend knows. */
+  whyEmpty?: Cause;
   /** Undefined when nobody holds the lock. */
   readLock?(): Promise<StateLock | undefined>;
   /**

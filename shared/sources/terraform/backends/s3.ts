@@ -1,7 +1,8 @@
 // States in S3, or in a server that speaks its API: s3://BUCKET/KEY, locked by KEY.tflock beside it.
 import type { Readable } from 'node:stream';
-import { dig, isRecord, rawRecords, rawText } from '../../../base/json.ts';
+import * as z from 'zod';
 import { bucketMistake } from '../../../io/addresses.ts';
+import { answerAs, NAME } from '../../../io/answers.ts';
 import { call } from '../../../io/call.ts';
 import { atLeastOne, downloadTimeout, objectGlob } from '../../../io/inputs.ts';
 import type { Run } from '../../../io/run.ts';
@@ -12,6 +13,17 @@ import { parseLock } from './lock-file.ts';
 import { bytesOf, get, requestCause, requireOk } from './request.ts';
 
 const BAD_CREDENTIALS = ['InvalidAccessKeyId', 'SignatureDoesNotMatch', 'ExpiredToken', 'InvalidToken'];
+
+const PAGE = z.object({
+  ListBucketResult: z
+    .object({
+      Contents: z.array(z.object({ Key: NAME, Size: z.coerce.number(), ETag: z.string().default('') })).default([]),
+      EncodingType: z.string().optional(),
+      IsTruncated: z.stringbool().optional(),
+      NextContinuationToken: z.string().default(''),
+    })
+    .refine((page) => !page.IsTruncated || page.NextContinuationToken),
+});
 
 interface Bucket {
   run: Run;
@@ -69,14 +81,12 @@ async function listObjects(bucket: Bucket, prefix: string): Promise<Map<string, 
     const answer = await call(bucket.run, 's3', async (signal) =>
       xmlOf(await request(bucket, query, 's3:ListBucket', signal)),
     );
-    const page = dig(answer, ['ListBucketResult']);
-    if (!isRecord(page))
-      throw new Unreadable('unreadable', 'The answer is not a list of objects.', 'Check the endpoint and any proxy.');
-    for (const { Key, Size, ETag } of rawRecords(page.Contents)) {
-      const key = page.EncodingType === 'url' ? new URLSearchParams(`key=${rawText(Key)}`).get('key') : Key;
-      objects.set(rawText(key), { size: Number(Size), version: rawText(ETag) });
+    const page = answerAs(PAGE, answer, 'a whole list of objects').ListBucketResult;
+    for (const { Key, Size: size, ETag: version } of page.Contents) {
+      const key = page.EncodingType === 'url' ? new URLSearchParams(`key=${Key}`).get('key') : Key;
+      objects.set(key ?? Key, { size, version });
     }
-    token = rawText(page.NextContinuationToken);
+    token = page.NextContinuationToken;
   } while (token);
   return objects;
 }
@@ -87,7 +97,9 @@ function download<Result>(
   consume: (bytes: Readable) => Promise<Result>,
   size?: number,
 ): Promise<Result> {
-  const path = key.split('/').map(encodeURIComponent).join('/');
+  const segments = key.split('/');
+  // A URL drops the segments `.` and `..`, which would name another object. S3 reads %2F as a slash, and a URL does not.
+  const path = segments.map(encodeURIComponent).join(segments.some((each) => /^\.\.?$/.test(each)) ? '%2F' : '/');
   const read = async (signal: AbortSignal) => consume(bytesOf(await request(bucket, path, 's3:GetObject', signal)));
   return call(bucket.run, 's3', read, { timeout: downloadTimeout(bucket.run, size) });
 }

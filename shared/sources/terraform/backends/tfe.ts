@@ -1,14 +1,34 @@
 // HCP Terraform and Terraform Enterprise: tfe://HOST/ORGANISATION/WORKSPACE, where the workspace may be a glob.
 import picomatch from 'picomatch';
-import { dig, isRecord, type Raw, rawRecords, rawText } from '../../../base/json.ts';
+import * as z from 'zod';
+import { dig, type Raw, rawText } from '../../../base/json.ts';
+import { answerAs, NAME, RECORD } from '../../../io/answers.ts';
 import { call } from '../../../io/call.ts';
 import { downloadTimeout } from '../../../io/inputs.ts';
 import type { Run } from '../../../io/run.ts';
 import { parseJson } from '../../../io/text-file.ts';
-import { Unreadable } from '../../../model/blind-spot.ts';
+import { type Cause, Unreadable } from '../../../model/blind-spot.ts';
 import type { StateLock } from '../../../model/terraform.ts';
 import type { ListedState, RemoteBackend } from './backend.ts';
 import { bytesOf, get, headerVariable, linkedUrl, requestCause, requireOk } from './request.ts';
+
+const ONE = z.object({ data: RECORD });
+const WORKSPACE = z.looseObject({ id: NAME, attributes: z.looseObject({ name: NAME }) });
+const PAGE = z.object({
+  data: z.array(WORKSPACE),
+  meta: z.object({ pagination: z.object({ 'next-page': z.int().positive().nullable() }) }),
+});
+
+type Workspace = z.infer<typeof WORKSPACE>;
+
+/** The new state becomes current only when the run unlocks the workspace, which is after its post-apply tasks. */
+const APPLYING = ['applying', 'post_apply_running', 'post_apply_completed', 'applied'];
+
+const NEVER_APPLIED: Cause = {
+  code: 'passed-over',
+  reason: 'The workspace has no state, since it was never applied.',
+  advice: 'Apply it once, or list it under terraform.exclude.',
+};
 
 interface Server {
   run: Run;
@@ -40,32 +60,26 @@ function serverAt(run: Run, host: string): Server {
   return { run, host, base, headers: { authorization: `Bearer ${token}` } };
 }
 
-function getJson({ run, host, base, headers }: Server, path: string): Promise<Raw> {
+function getJson<Answer>({ run, base, headers }: Server, path: string, schema: z.ZodType<Answer>): Promise<Answer> {
   return call(run, 'tfe', async (signal) => {
     const response = await requireOk(await get(new URL(`/api/v2/${path}`, base), headers, signal));
-    const answer = parseJson(await response.text());
-    if (isRecord(answer) && answer.data) return answer;
-    throw new Unreadable(
-      'unreadable',
-      `${host} did not answer as HCP Terraform does.`,
-      'Check the host and any proxy.',
-    );
+    return answerAs(schema, parseJson(await response.text()), 'one that HCP Terraform gives');
   });
 }
 
-async function listWorkspaces(server: Server, organization: string, glob: string): Promise<Raw[]> {
+async function listWorkspaces(server: Server, organization: string, glob: string): Promise<Workspace[]> {
   const query = new URLSearchParams({ 'page[size]': '100' });
   // The server can narrow the list by a name with a star at either end. Other globs are matched here alone.
   if (/^\*?[\w-]+\*?$/.test(glob)) query.set('search[wildcard-name]', glob);
-  const workspaces: Raw[] = [];
-  for (let page: unknown = 1; typeof page === 'number'; ) {
+  const workspaces: Workspace[] = [];
+  for (let page: number | null = 1; page !== null; ) {
     query.set('page[number]', String(page));
-    const answer = await getJson(server, `organizations/${organization}/workspaces?${query.toString()}`);
-    workspaces.push(...rawRecords(answer.data));
-    page = dig(answer, ['meta', 'pagination', 'next-page']);
+    const answer = await getJson(server, `organizations/${organization}/workspaces?${query.toString()}`, PAGE);
+    workspaces.push(...answer.data);
+    page = answer.meta.pagination['next-page'];
   }
   const matches = picomatch(glob, { nocase: true });
-  return workspaces.filter((workspace) => matches(rawText(dig(workspace, ['attributes', 'name']))));
+  return workspaces.filter(({ attributes }) => matches(attributes.name));
 }
 
 /** A workspace's lock says only who holds it. If that is a run, the run's status tells an apply from a plan. */
@@ -77,9 +91,12 @@ async function lockOf(server: Server, workspace: Raw): Promise<StateLock | undef
     const created = Date.parse(rawText(since));
     return Number.isNaN(created) ? undefined : { operation, created, ...(who && { who }) };
   };
-  if (dig(holder, ['type']) !== 'runs') return lock('workspace-lock', dig(workspace, ['attributes', 'updated-at']));
-  const run = dig(await getJson(server, `runs/${encodeURIComponent(who)}`), ['data', 'attributes']);
-  return dig(run, ['status']) === 'applying'
+  // In local execution mode an apply has no run, and its lock cannot be told from a plan's.
+  const withoutRun =
+    dig(workspace, ['attributes', 'execution-mode']) === 'local' ? 'OperationTypeApply' : 'workspace-lock';
+  if (dig(holder, ['type']) !== 'runs') return lock(withoutRun, dig(workspace, ['attributes', 'updated-at']));
+  const run = dig(await getJson(server, `runs/${encodeURIComponent(who)}`, ONE), ['data', 'attributes']);
+  return APPLYING.includes(rawText(dig(run, ['status'])))
     ? lock('OperationTypeApply', dig(run, ['status-timestamps', 'applying-at']) ?? dig(run, ['created-at']))
     : lock('OperationTypePlan', dig(run, ['created-at']));
 }
@@ -87,7 +104,7 @@ async function lockOf(server: Server, workspace: Raw): Promise<StateLock | undef
 function opener(server: Server, workspaceId: string): ListedState['open'] {
   const { run, host, base, headers } = server;
   return async (consume, heldVersion) => {
-    const { data } = await getJson(server, `workspaces/${encodeURIComponent(workspaceId)}/current-state-version`);
+    const { data } = await getJson(server, `workspaces/${encodeURIComponent(workspaceId)}/current-state-version`, ONE);
     const version = rawText(dig(data, ['id'])) || undefined;
     if (version && version === heldVersion) return 'unchanged';
     const link = linkedUrl(rawText(dig(data, ['attributes', 'hosted-state-download-url'])), base);
@@ -129,14 +146,13 @@ export const tfe: RemoteBackend = {
     }
     if (workspaces.every(wasNeverApplied))
       throw new Unreadable('no-match', 'No workspace that matches it has a state yet.', 'Apply once, or remove it.');
-    return workspaces
-      .filter((workspace) => !wasNeverApplied(workspace))
-      .map((workspace) => ({
-        source: `tfe://${host}/${organization}/${rawText(dig(workspace, ['attributes', 'name']))}`,
-        version: rawText(dig(currentVersion(workspace), ['id'])) || undefined,
-        readLock: () => lockOf(server, workspace),
-        open: opener(server, rawText(workspace.id)),
-      }));
+    return workspaces.map((workspace) => ({
+      source: `tfe://${host}/${organization}/${workspace.attributes.name}`,
+      version: rawText(dig(currentVersion(workspace), ['id'])) || undefined,
+      ...(wasNeverApplied(workspace) && { size: 0, whyEmpty: NEVER_APPLIED }),
+      readLock: () => lockOf(server, workspace),
+      open: opener(server, workspace.id),
+    }));
   },
 
   causeOf(error, address) {
