@@ -1,6 +1,8 @@
+import * as z from 'zod';
 import { DAY, HOUR, isoTime } from '../../base/clock.ts';
 import { groupedBy } from '../../base/grouped.ts';
-import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { dig, type Raw, rawText } from '../../base/json.ts';
+import { answerAs, googlePage, RECORD } from '../../io/answers.ts';
 import { call } from '../../io/call.ts';
 import { type Access, causeOf, isRateLimit, statusOf } from '../../io/failure.ts';
 import { googleAuth } from '../../io/google-auth.ts';
@@ -26,6 +28,8 @@ const REQUEST_WORDS: Record<string, string> = {
   'node_config.taint': 'taints',
   'release_channel.channel': 'releaseChannel',
 };
+
+const PAGE = googlePage('entries', { entries: z.array(RECORD) });
 
 export function logAccess(project: string): Access {
   const service = 'logging.googleapis.com';
@@ -56,7 +60,8 @@ export async function queryLog(
   const data = { resourceNames, filter, orderBy: 'timestamp desc', pageSize: 500, pageToken };
   const request = (signal: AbortSignal) => auth.request({ url, method: 'POST', data, signal, retry: false });
   const answer = (await call(run, 'logging', request, { pause: () => undefined })).data;
-  return { entries: rawRecords(dig(answer, ['entries'])), nextPageToken: rawText(dig(answer, ['nextPageToken'])) };
+  const { entries = [], nextPageToken = '' } = answerAs(PAGE, answer, 'a list of log entries');
+  return { entries, nextPageToken };
 }
 
 interface LoggedChange extends Omit<ChangedBy, 'certain'> {
@@ -122,7 +127,6 @@ function changedBy(finding: Finding, changes: LoggedChange[], lastClean: number)
 export async function whoChanged(run: Run, findings: Finding[], lastRun = 0): Promise<Map<string, ChangedBy>> {
   const found = new Map<string, ChangedBy>();
   const byProject = groupedBy(findings, ({ cluster }) => projectOf(cluster ?? ''));
-  let calls = 0;
 
   const readPages = async (projects: string[]): Promise<void> => {
     const wanted = projects.flatMap((project) => byProject.get(project) ?? []);
@@ -130,7 +134,8 @@ export async function whoChanged(run: Run, findings: Finding[], lastRun = 0): Pr
     const entries: Raw[] = [];
     let pageToken: string | undefined;
     for (let pages = 0; pages < MOST_PAGES; pages++) {
-      if (++calls > MOST_CALLS) throw new Unreadable('rate-limited', 'One run may not query the log more often.', '');
+      if (++run.spent.logReads > MOST_CALLS)
+        throw new Unreadable('rate-limited', 'One run may not query the log more often.', '');
       const page = await queryLog(run, projects, names, pageToken);
       entries.push(...page.entries);
       const changes = changesIn(entries, projects.length === 1 ? projects[0] : undefined);
