@@ -1,7 +1,9 @@
 // Compute Engine's generated clients, each built on only the part of the API's schema that its dataset uses.
 // The whole schema is 11 MB. Building it takes an audit of 100 clusters in a new process from 2.4 s of CPU to 4.0 s.
 import type * as Gax from 'google-gax';
+import * as z from 'zod';
 import { dig, type Raw } from '../../base/json.ts';
+import { notAnswered } from '../../io/answers.ts';
 import { call } from '../../io/call.ts';
 import { TimedOut } from '../../io/failure.ts';
 import { googleAuth } from '../../io/google-auth.ts';
@@ -13,6 +15,12 @@ import { endpointOptions } from './clients.ts';
 type UsedSchema = Record<string, string[] | 'all'>;
 
 export const PAGE_FIELDS = ['items', 'nextPageToken'];
+
+/** The client decodes an error with status 200 as a last page with no items. A real one has some, if only empty zones. */
+const PAGE = z.union([
+  z.object({ nextPageToken: z.string().min(1) }),
+  z.object({ items: z.custom<object>((items) => Object.keys(items ?? {}).length > 0) }),
+]);
 
 const PACKAGE = ['google', 'cloud', 'compute', 'v1'];
 
@@ -35,6 +43,17 @@ async function gaxFor(used: UsedSchema): Promise<typeof Gax> {
   class GrpcClient extends gax.fallback.GrpcClient {
     override loadProtoJSON(schema: Gax.protobuf.INamespace): Gax.protobuf.Root {
       return super.loadProtoJSON(usedPart(schema, used));
+    }
+    override async createStub(...given: Parameters<Gax.fallback.GrpcClient['createStub']>) {
+      const stub = await super.createStub(...given);
+      for (const [name, send] of Object.entries(stub).filter(([key]) => key !== 'close'))
+        stub[name] = (request, options, metadata, done) =>
+          send(request, options, metadata, (error, page) =>
+            error || PAGE.safeParse(page).success
+              ? done?.(error, page)
+              : done?.(notAnswered('a list from Compute Engine')),
+          );
+      return stub;
     }
   }
   return { ...gax, fallback: { ...gax.fallback, GrpcClient } } as unknown as typeof Gax;
