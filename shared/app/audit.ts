@@ -126,7 +126,8 @@ export async function readFleet(
       found.projects,
     );
     const snapshot = withoutPastProjects(live, await readingStates, perhapsPast);
-    return { ...snapshot, blindSpots: [...snapshot.blindSpots, ...found.blindSpots] };
+    const skipped = [...snapshot.skipped, ...(found.skipped ?? [])];
+    return { ...snapshot, skipped, blindSpots: [...snapshot.blindSpots, ...found.blindSpots] };
   };
   // Awaited together: a failure of the states that nobody awaits yet would end the process.
   const [snapshot, read] = await Promise.all([

@@ -61,6 +61,9 @@ export async function readLive(
       ...listings.flatMap(({ blindSpot }) => blindSpot ?? []),
       ...failures.filter(({ code }) => !REFUSALS.includes(code)),
     ],
-    skipped: failures.filter(({ code }) => REFUSALS.includes(code)),
+    skipped: [
+      ...listings.flatMap(({ skipped }) => skipped ?? []),
+      ...failures.filter(({ code }) => REFUSALS.includes(code)),
+    ],
   };
 }
