@@ -1,5 +1,5 @@
 // Terraform's http backend, which GitLab offers: one URL is one state. It has no listing, and no way to read a lock.
-import { isSecure, shownAddress } from '../../../io/addresses.ts';
+import { hasUserPart, isSecure, shownAddress } from '../../../io/addresses.ts';
 import { call } from '../../../io/call.ts';
 import type { Settings } from '../../../io/settings.ts';
 import { Unreadable } from '../../../model/blind-spot.ts';
@@ -26,12 +26,10 @@ function authorization({ terraformVariables: variables }: Settings, url: URL, al
 
 function urlMistake(address: string): string | undefined {
   if (!URL.canParse(address)) return 'is not a valid URL';
-  const url = new URL(address);
-  // A password that starts with digits and has a slash would be read as a port and a path.
-  if (url.username || url.password || (url.port && address.includes('@')))
+  if (hasUserPart(address))
     return 'must not hold credentials; set TF_HTTP_USERNAME and TF_HTTP_PASSWORD, and write any other @ as %40';
   if (address.includes('*')) return 'cannot be a glob, since the http backend has no listing; name each state';
-  return isSecure(url) ? undefined : 'must be https://, since plain http:// is only for this machine';
+  return isSecure(new URL(address)) ? undefined : 'must be https://, since plain http:// is only for this machine';
 }
 
 export const http: RemoteBackend = {
@@ -56,7 +54,7 @@ export const http: RemoteBackend = {
 
   causeOf(error, address) {
     const { host } = new URL(address);
-    const access = 'GitLab wants the Developer role, and a token with the scope `api`.';
+    const access = 'GitLab wants the Developer role, and a token with the scope `read_api`.';
     return requestCause(error, host, {
       401: { code: 'no-credentials', reason: `${host} wants valid credentials.`, advice: SIGN_IN },
       403: { code: 'permission-denied', reason: `${host} refused access to it.`, advice: `${SIGN_IN} ${access}` },

@@ -25,7 +25,7 @@ export function addressMistake(address: string): string | undefined {
   const mistake = backend
     ? backend.mistakeIn(address)
     : `has an unknown scheme; use ${known} or a path, or pipe in \`terraform state pull\``;
-  // A password with a slash in it, as many AWS keys have, cannot be told from the path.
-  const mayShowPassword = /^[^/]+\/\/[^/]*\/.*@/s.test(address);
-  return mistake && `${mayShowPassword ? `${scheme}://…@…` : shownAddress(address)} ${mistake}`;
+  // In an address that cannot be used, a secret cannot be told from the rest: many AWS keys have a slash in them.
+  const shown = backend && !address.includes('@') ? shownAddress(address).replace(/[?#;].*/s, '?…') : `${scheme}://…`;
+  return mistake && `${shown} ${mistake}`;
 }
