@@ -9,9 +9,10 @@ export const LEVELS = new Map<unknown, Level>([
 
 export const ZONES_TYPE = 'google_compute_zones';
 export const COMPOSER_TYPE = 'google_composer_environment';
+export const MEMBERSHIP_TYPE = 'google_gke_hub_membership';
 
 export function isOfInterest(type: unknown): boolean {
-  return LEVELS.has(type) || type === ZONES_TYPE || type === COMPOSER_TYPE;
+  return LEVELS.has(type) || type === ZONES_TYPE || type === COMPOSER_TYPE || type === MEMBERSHIP_TYPE;
 }
 
 /** The cluster that a resource is, or belongs to, as far as its attributes say. */

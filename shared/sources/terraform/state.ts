@@ -6,7 +6,15 @@ import type { Recorded, State } from '../../model/terraform.ts';
 import { numberIn } from '../numbers.ts';
 import { recordsIn } from '../shapes.ts';
 import type { Reduce } from './document.ts';
-import { clusterRefOf, COMPOSER_TYPE, isComplete, isOfInterest, LEVELS, ZONES_TYPE } from './resource.ts';
+import {
+  clusterRefOf,
+  COMPOSER_TYPE,
+  isComplete,
+  isOfInterest,
+  LEVELS,
+  MEMBERSHIP_TYPE,
+  ZONES_TYPE,
+} from './resource.ts';
 import { type Mark, marksInMask, marksInState, marksOfInlinePool, sensitivePaths } from './sensitive.ts';
 import { stateResource } from './state-values.ts';
 import { unknownSettings } from './unknown-settings.ts';
@@ -204,6 +212,13 @@ export function reducer(source: string, onRecord: () => void): Reduce {
   };
 }
 
+function membershipOf({ mode, type, attributes, deposed }: Instance): NonNullable<State['memberships']> {
+  if (mode === 'data' || type !== MEMBERSHIP_TYPE || deposed) return [];
+  const cluster = parseClusterPath(onlyBlock(onlyBlock(dig(attributes, ['endpoint']))?.gke_cluster)?.resource_link);
+  const project = rawText(dig(attributes, ['project']));
+  return cluster && project ? [{ cluster, project }] : [];
+}
+
 /** A state file, or what `terraform show -json` prints for one. */
 export function stateOf(document: unknown, source: string): State {
   const instances = instancesOf(document);
@@ -220,6 +235,7 @@ export function stateOf(document: unknown, source: string): State {
     serial: numberIn(dig(document, ['serial']) ?? 0, 'Its serial'),
     resources: resourcesOf(instances, source),
     zoneListings,
+    memberships: instances.flatMap(membershipOf),
     composerClusters: instances
       .filter(({ mode, type }) => mode !== 'data' && type === COMPOSER_TYPE)
       .flatMap(({ attributes }) => parseClusterPath(onlyBlock(dig(attributes, ['config']))?.gke_cluster) ?? []),
