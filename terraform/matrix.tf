@@ -59,6 +59,11 @@ locals {
   states = [
     for glob in flatten([try(local.sections.terraform.states, [])]) : try(tostring(glob), jsonencode(glob)) if glob != null
   ]
+  # For messages, which end up in a pipeline's log. A user part or a parameter may be a secret.
+  shown_states = [
+    for glob in local.states :
+    strcontains(glob, "@") ? "${try(regex("^[\\w+.:-]+://", glob), "")}…" : replace(glob, "/(?s)([?#;\\s]).*/", "$${1}…")
+  ]
   # `discover: folders/1` is short for `discover: { under: folders/1 }`.
   parents = [
     for parent in flatten([try(local.sections.discover.under, local.matrix.discover, [])]) :
@@ -98,13 +103,18 @@ locals {
         "notify.${name} has no secret. Name one in the module's notify.secrets."
       ],
       [
-        for glob in local.states : (
+        for at, glob in local.states : (
           startswith(glob, "gs://")
-          ? "The state ${glob} must be gs://BUCKET/PATH with the bucket's name written out, so that access can be granted on it."
+          ? "The state ${local.shown_states[at]} must be gs://BUCKET/PATH with the bucket's name written out, so that access can be granted on it."
           : strcontains(glob, "://")
-          ? "The state ${glob} is not an address that a function can read. Use gs://, https://, s3:// or tfe://."
-          : "The state ${glob} is a local path, which a function cannot read. Use gs://, https://, s3:// or tfe://."
+          ? "The state ${local.shown_states[at]} is not an address that a function can read. Use gs://, https://, s3:// or tfe://."
+          : "The state ${local.shown_states[at]} is a local path, which a function cannot read. Use gs://, https://, s3:// or tfe://."
         ) if !can(regex(local.gcs_state_pattern, glob)) && !can(regex(local.other_state_pattern, glob))
+      ],
+      [
+        for at, glob in local.states :
+        "The state ${local.shown_states[at]} holds credentials, which would be stored with the matrix. Name their secrets in the module's backends.secrets."
+        if can(regex(local.other_state_pattern, glob)) && can(regex("^\\w+://(?:[^/?#]*@|[^/?#]*:.*@)", glob))
       ],
       [
         for parent in local.parents : "discover.under has ${parent}, which is not folders/NUMBER or organizations/NUMBER."

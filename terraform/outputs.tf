@@ -43,12 +43,13 @@ output "url" {
 }
 
 output "watched" {
-  description = "The projects, parents (folders and organisations) and state buckets that the runtime identity reads, and the permissions it needs on the first two."
+  description = "The projects, parents (folders and organisations) and state buckets that the runtime identity reads, the permissions it needs on the first two, and the prefixes of the objects that it reads in each bucket."
   value = {
     parent_permissions = local.parent_permissions
     parents            = local.watched_parents
     permissions        = local.watch_permissions
     projects           = local.watched_projects
     state_buckets      = local.state_buckets
+    state_prefixes     = local.state_prefixes
   }
 }

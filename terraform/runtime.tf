@@ -46,15 +46,6 @@ resource "google_project_iam_member" "runtime_watches" {
   member  = google_service_account.runtime.member
 }
 
-# Unconditional, because a condition cannot narrow listing and fails on a bucket that uses ACLs.
-resource "google_storage_bucket_iam_member" "runtime_reads_states" {
-  for_each = var.access.state_buckets ? local.state_buckets : toset([])
-
-  bucket = each.key
-  role   = "roles/storage.objectViewer"
-  member = google_service_account.runtime.member
-}
-
 resource "google_storage_bucket_iam_member" "runtime_reads_store" {
   bucket = google_storage_bucket.store.name
   role   = "roles/storage.objectViewer"

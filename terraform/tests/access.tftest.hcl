@@ -243,3 +243,66 @@ run "a_folder_granted_elsewhere" {
     error_message = "The output must still say what to grant."
   }
 }
+
+run "states_by_prefix" {
+  command = plan
+
+  variables {
+    matrix = <<-EOT
+      projects: [acme-prod]
+      slack: "#infra"
+      terraform:
+        states:
+          - gs://acme-tf/gke/**/*.tfstate
+          - gs://acme-tf/edge/env-?/
+          - gs://acme-tf/one/default.tfstate
+          - gs://acme-tf/say "hi"/{a,b}.tfstate
+          - gs://acme-tf-all/gke/
+          - gs://acme-tf-all/**/gke.tfstate
+          - gs://acme-tf-acl/gke/
+    EOT
+  }
+
+  override_data {
+    target = data.google_storage_bucket.states["acme-tf"]
+    values = { uniform_bucket_level_access = true }
+  }
+
+  override_data {
+    target = data.google_storage_bucket.states["acme-tf-acl"]
+    values = { uniform_bucket_level_access = false }
+  }
+
+  assert {
+    condition = google_storage_bucket_iam_member.runtime_reads_states["acme-tf"].condition[0].expression == join(" || ", [
+      "resource.name == \"projects/_/buckets/acme-tf\"",
+      "resource.name.startsWith(\"projects/_/buckets/acme-tf/objects/edge/env-\")",
+      "resource.name.startsWith(\"projects/_/buckets/acme-tf/objects/gke/\")",
+      "resource.name.startsWith(\"projects/_/buckets/acme-tf/objects/one/default.tf\")",
+      "resource.name.startsWith(\"projects/_/buckets/acme-tf/objects/say \\\"hi\\\"/\")",
+    ])
+    error_message = "The runtime may list the bucket, and read only the matrix's states and their locks."
+  }
+
+  assert {
+    condition     = alltrue([for bucket in ["acme-tf-all", "acme-tf-acl"] : length(google_storage_bucket_iam_member.runtime_reads_states[bucket].condition) == 0])
+    error_message = "A glob from the bucket's top needs no condition, and a bucket with ACLs takes none."
+  }
+}
+
+run "more_prefixes_than_a_condition_holds" {
+  command = plan
+
+  variables {
+    matrix = jsonencode({
+      projects  = ["acme-prod"]
+      slack     = "#infra"
+      terraform = { states = [for pair in setproduct(["dev", "prd"], range(10)) : "gs://acme-tf/gke/${pair[0]}/${pair[1]}/default.tfstate"] }
+    })
+  }
+
+  assert {
+    condition     = output.watched.state_prefixes["acme-tf"] == toset(["gke/dev/", "gke/prd/"])
+    error_message = "The prefixes must be shortened until they fit."
+  }
+}

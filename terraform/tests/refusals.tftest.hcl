@@ -655,3 +655,18 @@ run "an_address_in_place_of_its_secret" {
 
   expect_failures = [var.notify]
 }
+
+run "secrets_in_addresses" {
+  command = plan
+
+  variables {
+    matrix = "{ projects: [acme-prod], slack: '#infra', terraform: { states: ['postgres://host/db?password=hunter2', 'https://me:hunter2@host/a', 'https://me:hunter2/x@host/a'] } }"
+  }
+
+  expect_failures = [google_storage_bucket_object.matrix]
+
+  assert {
+    condition     = length(local.matrix_problems) == 3 && !strcontains(join(" ", local.matrix_problems), "hunter2")
+    error_message = "Each must be refused, and its secret not shown."
+  }
+}

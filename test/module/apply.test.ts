@@ -141,7 +141,12 @@ test.concurrent('the released module needs a second apply, and upgrades without 
 const ORGANISATION_MATRIX = `version: 1
 discover: { under: [folders/123, ${ORGANIZATION}] }
 terraform:
-  states: ["tfe://app.terraform.io/acme/gke-*", "https://gitlab.example.com/state/gke", "s3://acme-tf/**/*.tfstate"]
+  states:
+    - tfe://app.terraform.io/acme/gke-*
+    - https://gitlab.example.com/state/gke
+    - s3://acme-tf/**/*.tfstate
+    - gs://tf-uniform/gke/**/*.tfstate
+    - gs://tf-acls/gke/**/*.tfstate
 checks: { headroom: warning }
 groups:
   apps: { select: { labels: { app: "*" } }, reference: env=prod, same: all }
@@ -171,6 +176,8 @@ test.concurrent('an organisation with strict policies deploys with every optiona
     vpc: { connector: `${location}/connectors/serverless`, egress: 'ALL_TRAFFIC' },
   });
   deployment.write('parity.yaml', ORGANISATION_MATRIX);
+  for (const [name, enabled] of Object.entries({ 'tf-uniform': true, 'tf-acls': false }))
+    cloud.resources.set(`b/${name}`, { name, id: name, iamConfiguration: { uniformBucketLevelAccess: { enabled } } });
   expect(await deployment.apply()).not.toContain('will be blind spots');
   expect(cloud.refusals).toEqual([]);
   expect(await deployment.plan()).toEqual([]);
@@ -179,6 +186,8 @@ test.concurrent('an organisation with strict policies deploys with every optiona
   expect(new Set(granted.map(({ resource }) => resource))).toEqual(
     new Set([
       `b/${BUCKET}`,
+      'b/tf-uniform',
+      'b/tf-acls',
       'folders/123',
       ORGANIZATION,
       'projects/acme-ops/secrets/gke-parity-slack-token',
@@ -190,6 +199,7 @@ test.concurrent('an organisation with strict policies deploys with every optiona
     name: expect.stringContaining(`${ORGANIZATION}/roles/`),
     includedPermissions: expect.arrayContaining(['resourcemanager.projects.list', 'cloudquotas.quotas.get']),
   });
+  expect(cloud.policies.get('b/tf-uniform').bindings[0].condition.expression).toContain('tf-uniform/objects/gke/"');
   expect([...cloud.enabled]).toContain('cloudquotas');
   expect([...cloud.policies.keys()].filter((resource) => resource.endsWith('on-demand'))).toEqual([]);
   expect(functionNamed(cloud, 'on-demand').serviceConfig).toMatchObject({
@@ -207,5 +217,5 @@ test.concurrent('an organisation with strict policies deploys with every optiona
 
   cloud.putObject(BUCKET, 'ledger.json', Buffer.from('{}'));
   await deployment.apply('-destroy');
-  expect([[...cloud.resources.keys()], cloud.grants]).toEqual([[], []]);
+  expect([[...cloud.resources.keys()], cloud.grants]).toEqual([['b/tf-uniform', 'b/tf-acls'], []]);
 });

@@ -124,6 +124,9 @@ export class Cloud {
   #setPolicy(resource, policy) {
     // Google drops a binding that has no members.
     const bindings = (policy.bindings ?? []).filter(({ members }) => members?.length > 0);
+    const hasAcls = this.resources.get(resource)?.iamConfiguration?.uniformBucketLevelAccess?.enabled === false;
+    if (hasAcls && bindings.some(({ condition }) => condition))
+      return this.#refuse(412, 'To set IAM conditions in this bucket, enable uniform bucket-level access');
     for (const { role, members } of bindings) {
       const added = members.map((member) => `${member} ${role}`).filter((grant) => !this.#grantedAt.has(grant));
       for (const grant of added) this.#grantedAt.set(grant, Date.now());
