@@ -10,6 +10,7 @@ import { cluster, idOf, merge, REGIONS, withConfig } from '../support/clusters.t
 import { MACHINE_TYPES } from '../support/compute.ts';
 import { organisation } from '../support/organisation.ts';
 import { seeded } from '../support/seeded.ts';
+import { region } from '../support/stand-in/quotas.ts';
 import { stateOf } from '../support/states.ts';
 import { scratch } from '../support/processes.ts';
 
@@ -21,7 +22,10 @@ const UBUNTU = inPool('serving', { config: { imageType: 'UBUNTU_CONTAINERD' } })
 /** With `managed`, each of those clusters has a state. */
 async function init(live, under = [], { managed = [], dumps = {} } = {}) {
   const states = managed.map((each) => stateOf(each));
-  const files = { 'live/clusters.json': live, ...Object.fromEntries(Object.entries(dumps).map(([name, dump]) => [`live/${name}.json`, dump])) };
+  const files = {
+    'live/clusters.json': live,
+    ...Object.fromEntries(Object.entries(dumps).map(([name, dump]) => [`live/${name}.json`, dump])),
+  };
   const folder = scratch({ ...files, ...Object.fromEntries(states.map((state, at) => [`${at}.tfstate`, state])) });
   const sources = { live: [join(folder, 'live')], states: states.length > 0 ? [join(folder, '*.tfstate')] : [] };
   const found = await readFleet(runAt(), NO_MATRIX, sources);
@@ -63,7 +67,10 @@ describe('an organisation with labels', () => {
       { cluster: 'acme-ads-staging/us-east1/ads', attribute: 'management.auto_repair', value: false },
     ]);
     const { slack } = parse(text.slice(text.indexOf('# slack')).replace(/^# /gm, ''));
-    expect(slack.routes.slice(0, 2)).toMatchObject([{ select: { labels: { env: 'dev' } }, min_severity: 'critical' }, { channel: '#commerce' }]);
+    expect(slack.routes.slice(0, 2)).toMatchObject([
+      { select: { labels: { env: 'dev' } }, min_severity: 'critical' },
+      { channel: '#commerce' },
+    ]);
   });
 
   test('is clean two months later, its outliers apart, and sees one changed image as one finding', async () => {
@@ -116,16 +123,31 @@ test('clusters from one module are peers, whatever their pools are numbered, and
   const sandbox = cluster('mill/us-west1/play', { pools: { pool3: big, cache: {} } });
   const live = [open, sealed({ 'trusted-pool1': big }), sandbox];
   const { groups, text, waivers, audit } = await init(live, [], { managed: live.slice(0, 2) });
-  expect(groups).toMatchObject({ mill: { clusters: [expect.anything(), expect.anything()], pools: { pool: { match: ['pool*', 'trusted-pool*'] } } } });
-  expect([groups.mill.reference, text]).toEqual([undefined, expect.stringMatching(/no evident peer.*\n# +mill\/us-west1\/play\n/)]);
+  expect(groups).toMatchObject({
+    mill: { clusters: [expect.anything(), expect.anything()], pools: { pool: { match: ['pool*', 'trusted-pool*'] } } },
+  });
+  expect([groups.mill.reference, text]).toEqual([
+    undefined,
+    expect.stringMatching(/no evident peer.*\n# +mill\/us-west1\/play\n/),
+  ]);
   expect(waivers.filter(({ id }) => id)).toEqual([]);
-  expect(await audit([open, sealed({ 'trusted-pool2': {} }), sandbox])).toContain('divergence group:mill machine_type pool (peers)');
+  expect(await audit([open, sealed({ 'trusted-pool2': {} }), sandbox])).toContain(
+    'divergence group:mill machine_type pool (peers)',
+  );
 });
 
 test('a standby may idle small, and must be able to grow as far as production', async () => {
-  const sized = (minNodeCount, maxNodeCount) => ({ pools: { serving: { autoscaling: { minNodeCount, maxNodeCount } } } });
-  const live = (most) => [cluster('acme/us-east1/web', sized(5, 10)), cluster('acme/us-west1/web-standby', sized(1, most))];
-  const dumps = (limit) => ({ machines: MACHINE_TYPES, regions: regionsOf('acme', { 'us-east1': { N2_CPUS: [2400, 0] }, 'us-west1': { N2_CPUS: [limit, 0] } }) });
+  const sized = (minNodeCount, maxNodeCount) => ({
+    pools: { serving: { autoscaling: { minNodeCount, maxNodeCount } } },
+  });
+  const live = (most) => [
+    cluster('acme/us-east1/web', sized(5, 10)),
+    cluster('acme/us-west1/web-standby', sized(1, most)),
+  ];
+  const dumps = (limit) => ({
+    machines: MACHINE_TYPES,
+    regions: [region('acme', 'us-east1', { N2_CPUS: 2400 }), region('acme', 'us-west1', { N2_CPUS: limit })],
+  });
   const { groups, waivers, audit } = await init(live(10), [], { dumps: dumps(2400) });
   expect([groups.web.overrides['*-standby'].except, waivers]).toEqual([['min_nodes_total'], undefined]);
   expect(await audit(live(10), NOW, { dumps: dumps(2400) })).toEqual([]);
@@ -140,23 +162,40 @@ test.each([
   ['all of dev', (id) => id.includes('-dev/')],
 ])('a protection that is lacking only in %s is in the baseline', async (_case, lacks) => {
   const on = { authorizedNetworksConfig: { enabled: true } };
-  const guarded = { masterAuthorizedNetworksConfig: on.authorizedNetworksConfig, controlPlaneEndpointsConfig: { ipEndpointsConfig: on } };
+  const guarded = {
+    masterAuthorizedNetworksConfig: on.authorizedNetworksConfig,
+    controlPlaneEndpointsConfig: { ipEndpointsConfig: on },
+  };
   const fleet = organisation().map((each) => (lacks(idOf(each)) ? each : merge(each, guarded)));
   const { audit } = await init(fleet);
   expect(await audit(fleet)).toEqual([]);
-  expect((await audit(organisation())).filter((line) => line.includes('authorized'))).toHaveLength(fleet.filter((each) => !lacks(idOf(each))).length);
+  expect((await audit(organisation())).filter((line) => line.includes('authorized'))).toHaveLength(
+    fleet.filter((each) => !lacks(idOf(each))).length,
+  );
 });
 
 test('a label whose value is in other names is an own name, and an application with one cluster causes no note', async () => {
   const cell = (app, name, region) =>
-    withConfig(`acme/${region}/${app}`, { tags: [`fw-${name}`], labels: { cell: name } }, { resourceLabels: { app, cell: name } });
-  const fleet = [cell('web', 'oak', 'us-east1'), cell('web', 'ash', 'us-west1'), cell('api', 'oak', 'us-east1'), cell('api', 'ash', 'us-west1'), cell('solo', 'oak', 'us-east1')];
+    withConfig(
+      `acme/${region}/${app}`,
+      { tags: [`fw-${name}`], labels: { cell: name } },
+      { resourceLabels: { app, cell: name } },
+    );
+  const fleet = [
+    cell('web', 'oak', 'us-east1'),
+    cell('web', 'ash', 'us-west1'),
+    cell('api', 'oak', 'us-east1'),
+    cell('api', 'ash', 'us-west1'),
+    cell('solo', 'oak', 'us-east1'),
+  ];
   const { groups, waivers, report, text } = await init(fleet);
   expect([groups.apps.varies_by, waivers, (await report(fleet)).findings]).toEqual([['cell'], undefined, []]);
   expect(text).toContain('#   acme/us-east1/solo');
 });
 
-test('over untidy organisations, the first audit is clean and any one later change is reported', { timeout: 120_000 }, async () => {
+test('over untidy organisations, the first audit is clean and any one later change is reported', {
+  timeout: 120_000,
+}, async () => {
   const CHANGES = [
     (pool) => inPool(pool, { config: { diskSizeGb: 321 } }),
     (pool) => inPool(pool, { config: { diskType: 'pd-ssd' } }),

@@ -39,7 +39,9 @@ test('forty clusters become a short matrix whose first audit is clean, and whose
   expect(text).toMatch(/^# checks: .* # add it when it can be judged: .*(?:quota|not read)/im);
   expect(groups.edge).toEqual({ select: { labels: { fleet: 'edge' } }, count: 36, same: 'all' });
   expect(text).toMatch(/no evident peer.*\n#.*acme-ci\/us-central1\/build, .*tools\/us-east1\/auto\n/);
-  expect(waivers).toMatchObject([{ cluster: 'edge-1/us-west1/edge-us-west1', attribute: 'spot', value: true, until: '2027-02-03' }]);
+  expect(waivers).toMatchObject([
+    { cluster: 'edge-1/us-west1/edge-us-west1', attribute: 'spot', value: true, until: '2027-02-03' },
+  ]);
   expect(await cli(['audit', ...AT], { cwd })).toMatchObject({
     exit: 0,
     stdout: expect.stringContaining('Clean: 1 waived,'),

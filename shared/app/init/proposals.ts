@@ -126,7 +126,8 @@ function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
     // One module often builds several applications, and their pools tell those apart.
     const usual = new Set(withUsualLayout(same));
     const parts = [...groupedBy(same, (cluster) => usual.has(cluster) || layoutOf(cluster).join()).values()];
-    const isPair = code.startsWith('module ') && same.length === 2 && same.every((each) => declaredPools(each).length === 1);
+    const isPair =
+      code.startsWith('module ') && same.length === 2 && same.every((each) => declaredPools(each).length === 1);
     return isPair ? [same] : parts.filter(({ length }) => length > 1);
   });
   return sets.map((set) => ({
