@@ -58,7 +58,7 @@ describe('an organisation with labels', () => {
         promotion: { order: ['env=dev', 'env=staging', 'env=prod'], within: '14d' },
         overrides: {
           'env=staging': { except: STAGING },
-          'env=dev': { except: [...STAGING, 'location_type', 'spot', 'zone_count'].sort() },
+          'env=dev': { except: [...STAGING, 'location_type', 'min_nodes_total', 'spot', 'zone_count'].sort() },
         },
       },
     });

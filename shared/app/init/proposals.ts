@@ -119,9 +119,13 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
 
 /** A state does not say where a module came from, but its copies give their cluster's resource one name. */
 function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
-  const addressOf = ({ id }: Cluster): string =>
-    claims.get(id)?.cluster[0]?.record.address.replace(/\[.*?\]/g, '') ?? '';
-  const codeOf = (cluster: Cluster): string => addressOf(cluster).replace(/^(?:module\.[^.]+\.)+/, 'module ');
+  const codeOf = ({ id, project }: Cluster): string => {
+    const { address = '', source } = claims.get(id)?.cluster[0]?.record ?? {};
+    const block = address.replace(/\[.*?\]/g, '');
+    if (block.startsWith('module.')) return `module ${block.split('.').at(-1)}`;
+    // Outside a module a name such as `main` says little, so it counts only in one state or in kindred projects.
+    return block && `${block} ${block === address ? project.split('-', 2).join('-') : source}`;
+  };
   const sets = [...groupedBy(clusters.filter(codeOf), codeOf)].flatMap(([code, same]) => {
     // One module often builds several applications, and their pools tell those apart.
     const usual = new Set(withUsualLayout(same));
