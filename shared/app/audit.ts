@@ -210,7 +210,7 @@ export async function audit(
   };
   const judged = plans && judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs);
   const checked = judged ?? runChecks(CHECKS, inputs);
-  if (!plans && !states.given && !hasRules(matrix) && snapshot.clusters.length > 0)
+  if (!plans && !states.given && !hasRules(matrix) && checked.blindSpots.length === 0)
     checked.blindSpots.push(NOTHING_TO_COMPARE);
   const report = reportOf(checked, {
     audited_at: isoTime(run.startedAt),

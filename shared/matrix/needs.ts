@@ -68,6 +68,6 @@ export function hasRules({ groups = {}, retire = [], rollouts = [], baseline, ch
     (baseline ?? checks) !== undefined ||
     rollouts.length > 0 ||
     retire.length > 0 ||
-    Object.values(groups).some(({ same, expect, pools, count }) => same ?? expect ?? pools ?? count)
+    Object.values(groups).some(({ same, expect, pools, count, overrides, checks: own }) => same ?? expect ?? pools ?? count ?? overrides ?? own)
   );
 }

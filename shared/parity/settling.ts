@@ -135,7 +135,7 @@ export class Settling {
     };
   }
 
-  /** The latest value on which the cells agreed, and until when. Before a plan, the standard that they had will do. */
+  /** The latest value on which the cells agreed, and until when. Before a plan, a standard that some keep will do. */
   #lookBack(site: Site, ballot: Ballot, movers: Mover[]): { settled: Settled; until?: string } | undefined {
     const { column, group } = site;
     const { earlier, plan, now } = this.#facts;
@@ -154,7 +154,9 @@ export class Settling {
       const [oldest, ...steps] = (group.group.promotion && stepsByWave(column, pairs, isoTime(now))) ?? [];
       if (oldest) return { settled: settledOn(oldest, steps) };
       const classes = classesOf(column.attribute, cells, cells.some(isReference) ? isReference : () => true);
-      if (leadOf(classes) > 0) return { settled: settledOn(heldIn(column, classes[0]?.cells[0] as Cell)) };
+      const standard = classes[0]?.cells[0] as Cell;
+      if (leadOf(classes) > 0 && movers.some(({ inState }) => agree(column.attribute, inState, standard)))
+        return { settled: settledOn(heldIn(column, standard)) };
     }
     return undefined;
   }

@@ -106,7 +106,7 @@ const slackMessage = z.object({
   /** The latest alerts that closed, by key, and how many closed in each way before those. */
   closed: z.record(text, z.object({ label: text, ...closing.shape })),
   closed_earlier: z.record(text, z.number()).optional(),
-  /** The clusters that it has named. */
+  /** The clusters of the latest alerts that closed. */
   clusters: texts.optional(),
   /** Set while the message has a :zzz: reaction: when its effect ends, and when it was last looked for. */
   snooze: z.object({ until: time, checked_at: time }).optional(),

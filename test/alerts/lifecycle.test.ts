@@ -63,7 +63,7 @@ test('a reminder is broadcast once a day', async () => {
 test('the waiver in the message can be pasted, closes the finding as waived, and expires', async () => {
   const timeline = await opened();
   const [waiver] = /- \{ cluster.*? \}/.exec(standIn.slack.incidents[0].all);
-  timeline.matrix = { more: `waivers:\n  ${waiver}` };
+  timeline.matrix = { more: `waivers:\n  ${waiver.replace('SAY WHY', 'Meant')}` };
   expect(await timeline.said()).toEqual([RESOLVED, like(/Waived: spot/)]);
   expect(await timeline.said({ after: 31 * 24 * HOURS })).toEqual(['post #infra: 2 findings in group web, 1 critical']);
   expect(standIn.slack.incidents[1].all).toContain('expired on 2027-02-03');

@@ -210,12 +210,11 @@ describe('one cause', () => {
     expect([report.findings.length > 3, said]).toEqual([true, [OPENED]]);
   });
 
-  test("the message's waivers close the cause and what follows from it", async () => {
+  test('is accepted by one command, which the message gives', async () => {
     const edge = new Edge(standIn);
     edge.change('east', withMain({ autoscaling: { maxNodeCount: 9 } }));
-    await edge.run();
-    edge.matrix = edgeMatrix({ more: `waivers:\n${edge.message.match(/- \{ cluster.*? \}/g).join('\n')}` });
-    expect((await edge.run()).report).toMatchObject({ status: 'clean', waived: [{}, {}] });
+    const { id } = (await edge.run()).report.findings.find((each) => !each.caused_by);
+    expect(edge.message.match(/gke-parity waive \w+|SAY WHY/g)).toEqual([`gke-parity waive ${id}`]);
   });
 
   test('drift and a difference from peers are two items, each with its own advice', async () => {

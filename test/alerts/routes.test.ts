@@ -85,6 +85,6 @@ test("a route takes every setting, with or without a channel, and a group's own 
   ]);
   edge.matrix = edgeMatrix({ slack: routes, group: 'slack: { min_severity: warning }' });
   expect(await edge.posts()).toEqual([
-    like(/^reply #infra.*New, warning: image_type differs in acme\/us-east1\/west/s),
+    like(/^broadcast #infra.*New, warning: image_type differs in acme\/us-east1\/west/s),
   ]);
 });

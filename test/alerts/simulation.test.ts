@@ -261,7 +261,7 @@ class Simulation extends Crashes {
       world: this.world & ~0b11_000,
     });
     // A deleted message is found out at the next reminder.
-    await this.run(25 * HOURS);
+    await this.run(8 * 24 * HOURS);
     this.checkTrue();
     const before = JSON.stringify([this.messages, this.posts]);
     await this.run(15 * MINUTES);

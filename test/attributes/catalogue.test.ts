@@ -8,7 +8,6 @@ import { SPELLINGS } from '../../shared/attributes/spellings.ts';
 import {
   CHANGES_IN_PLACE,
   HOLD_NAMES,
-  NOTES_BETWEEN_PEERS,
   NOT_BETWEEN_PEERS,
   RECREATES_NODES,
   SEVERITY_ROWS,
@@ -32,7 +31,6 @@ test('every trait is of a field that exists', () => {
     ...RECREATES_NODES,
     ...CHANGES_IN_PLACE,
     ...NOT_BETWEEN_PEERS,
-    ...NOTES_BETWEEN_PEERS,
     ...HOLD_NAMES,
     ...[WHEN_UNSET, SPELLINGS, IN_EFFECT.pool, IN_EFFECT.cluster].flatMap(Object.keys),
   ];

@@ -11,11 +11,12 @@ const AUDIT = ['audit', '--live', 'live.json', '--format', 'html'];
 function folderWith(fault = '') {
   return scratch({
     'live.json': [cluster('acme/us-east1/web')],
+    'parity.yaml': 'version: 1\nchecks: { health: warning }',
     'fault.mjs': `import fs from 'node:fs';
       import { syncBuiltinESMExports } from 'node:module';
       import { Readable } from 'node:stream';
       const usual = fs.createReadStream;
-      fs.createReadStream = (...args) => { ${fault}; return usual(...args); };
+      fs.createReadStream = (...args) => { if (String(args[0]).endsWith('live.json')) { ${fault}; } return usual(...args); };
       syncBuiltinESMExports();`,
   });
 }

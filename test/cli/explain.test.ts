@@ -43,7 +43,7 @@ test('it shows the rule, the peers, the state, the history, the fix and a waiver
     'parity.yaml:9  groups.edge.pools.main.same',
     /east, pool main +100 {2}\(the reference, excepted on line 14\)\n.*europe, pool main +100\n.*west, pool main +200 {2}\(this one\)\n/,
     'module.west.google_container_node_pool.this["main"] in all.tfstate',
-    '2027-01-04 09:00  node_config.disk_size_gb: 100 → 200',
+    '2027-01-04 09:00  acme/us-west1/west, pool main  node_config.disk_size_gb: 100 → 200',
     '--disk-size=100GB',
     /- \{ cluster: .*west, pool: main, attribute: disk_size_gb, value: 200, until: 2027-02-03/,
   ])

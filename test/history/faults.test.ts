@@ -32,6 +32,8 @@ test.each([
   const timeline = await after(6);
   let later;
   standIn.fail(pattern, async () => {
+    // The audit reads the history too, under its lease.
+    if (JSON.parse(standIn.buckets.text(`${STORE}/ledger.json`)).lease) return;
     standIn.faults = [];
     later = await timeline.see(7, { after: MINUTES });
   });

@@ -246,7 +246,7 @@ describe('the rest of the store', () => {
     expect(await changesOf(timeline)).toEqual([SPOT_ON]);
   });
 
-  test('alerts go out before anything but the ledger is touched', async () => {
+  test('alerts go out before anything but the ledger is written', async () => {
     const timeline = new Timeline(standIn);
     timeline.byHand({ spot: true });
     await timeline.run();
@@ -255,7 +255,7 @@ describe('the rest of the store', () => {
       0,
       lines.findLastIndex((line) => line.includes('chat.postMessage')),
     );
-    expect(before.filter((line) => line.includes('store/')).map((line) => /store\/([\w.]+)/.exec(line)[1])).toSatisfy(
+    expect(before.filter((line) => /^POST .*store\//.test(line)).map((line) => /store\/([\w.]+)/.exec(line)[1])).toSatisfy(
       (names) => names.length > 0 && names.every((name) => name === 'ledger.json'),
     );
   });

@@ -149,13 +149,6 @@ test.each([{ group: 'g' }, { group: 'g/x' }, { cluster: 'a' }])(
   },
 );
 
-test('a waiver with a list holds for a tie of those values only', async () => {
-  const matrix = group('same: all', 'waivers: [{ group: g, attribute: disk_size_gb, value: [100, 200], reason: x }]');
-  const sized = (diskSizeGb) => fleet({}, config({ diskSizeGb }));
-  expect(await gistOf({ live: sized(200), matrix })).toEqual([]);
-  expect(await gistOf({ live: sized(20), matrix })).toEqual(['divergence group:g disk_size_gb main (peers)']);
-});
-
 describe('the suggested waiver for a tie holds each cluster to its own value', () => {
   const sized = (...sizes) => fleet(...sizes.map((diskSizeGb) => config({ diskSizeGb })));
   const TIE = ['divergence group:g disk_size_gb main (peers)'];

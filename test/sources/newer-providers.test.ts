@@ -86,7 +86,7 @@ test.each([
     { ofCluster: { node_creation_config: [{ node_creation_mode: 'VIA_CONTROL_PLANE' }] } },
     { nodeCreationConfig: { nodeCreationMode: 'VIA_CONTROL_PLANE' } },
   ],
-])('%s is drift from state, and a note under `same: all`', async (name, inState, live) => {
+])('%s is drift from state, and a difference under `same: all`', async (name, inState, live) => {
   const states = edited(inState);
   const unchanged = await reportOf({ live: [cluster(A, live)], states });
   expect([unchanged.findings, unchanged.skipped]).toEqual([[], []]);
@@ -95,7 +95,7 @@ test.each([
   ]);
   const matrix = `groups: { g: { clusters: [${A}, ${B}], same: all } }`;
   const { findings } = await reportOf({ live: [cluster(A), cluster(B, live)], matrix });
-  expect(findings).toMatchObject([{ severity: 'info', attribute: expect.stringContaining(name) }]);
+  expect(findings).toMatchObject([{ severity: 'warning', attribute: expect.stringContaining(name) }]);
 });
 
 test('a newer setting that a rule names has its own severity', async () => {

@@ -46,6 +46,8 @@ test('the lease is given back before anything else is stored, and a run that is 
   await timeline.run();
   let later;
   standIn.fail(/^GET .*index\.json/, async () => {
+    // The audit reads the history too, under its lease.
+    if (JSON.parse(standIn.buckets.text(LEDGER)).lease) return;
     standIn.faults = [];
     timeline.byHand();
     later = await timeline.run({ after: MINUTES });

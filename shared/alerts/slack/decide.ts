@@ -32,7 +32,7 @@ export interface SlackUpdate extends Update, ClosedSoFar {
   mayRepeat: boolean;
   /** False where the matrix has turned reminders off. */
   reminds: boolean;
-  /** All that the incident has named. */
+  /** The latest of those whose alerts have closed. */
   clusters: string[];
   /** Until when a reaction has stopped the reminders. */
   snoozedUntil?: string;
@@ -155,7 +155,7 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
     reply: isUrgent || reminder.length > 0 ? 'channel' : hasReply ? 'thread' : undefined,
     mayRepeat: !before && receipt !== undefined,
     reminds: open.some((alert) => isReminded(routes, alert)),
-    clusters: [...new Set([...named, ...clustersOf(open)])],
+    clusters: [...new Set([...(before?.clusters ?? []), ...clustersOf(gone)])].slice(-MOST_CLOSED),
     snoozedUntil: snoozed,
   };
 }
