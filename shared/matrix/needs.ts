@@ -68,6 +68,8 @@ export function hasRules({ groups = {}, retire = [], rollouts = [], baseline, ch
     (baseline ?? checks) !== undefined ||
     rollouts.length > 0 ||
     retire.length > 0 ||
-    Object.values(groups).some(({ same, expect, pools, count, overrides, checks: own }) => same ?? expect ?? pools ?? count ?? overrides ?? own)
+    Object.values(groups).some(
+      ({ same, expect, pools, count, overrides, checks: own }) => same ?? expect ?? pools ?? count ?? overrides ?? own,
+    )
   );
 }

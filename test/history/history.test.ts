@@ -255,9 +255,9 @@ describe('the rest of the store', () => {
       0,
       lines.findLastIndex((line) => line.includes('chat.postMessage')),
     );
-    expect(before.filter((line) => /^POST .*store\//.test(line)).map((line) => /store\/([\w.]+)/.exec(line)[1])).toSatisfy(
-      (names) => names.length > 0 && names.every((name) => name === 'ledger.json'),
-    );
+    expect(
+      before.filter((line) => /^POST .*store\//.test(line)).map((line) => /store\/([\w.]+)/.exec(line)[1]),
+    ).toSatisfy((names) => names.length > 0 && names.every((name) => name === 'ledger.json'));
   });
 
   test('the trend has a point wherever a count changed, and the schedule is learnt', async () => {

@@ -191,7 +191,9 @@ describe('zones', () => {
 
   test('only a zone in use is reported as down', async () => {
     const zones = ZONES.map(({ name }) => zone(name, /central1-[bf]/.test(name) ? 'DOWN' : 'UP'));
-    expect(await gistOf({ live: [cluster(WEB)], dumps: { zones }, matrix: 'checks: {}' })).toEqual(['zones web us-central1-b']);
+    expect(await gistOf({ live: [cluster(WEB)], dumps: { zones }, matrix: 'checks: {}' })).toEqual([
+      'zones web us-central1-b',
+    ]);
   });
 
   test.each([

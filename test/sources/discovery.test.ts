@@ -160,7 +160,7 @@ test('a discovered project without billing is listed as not checked, and a clust
     body: { error: { code: 403, details: [{ reason: 'BILLING_DISABLED', metadata: { consumer } }] } },
   });
   standIn.fail(/acme-db\/locations/, unbilled('projects/acme-db'));
-  const report = await reportOf(discovering('folders/10', ''));
+  const report = await reportOf(discovering('folders/10', 'checks: {}'));
   expect([gist(report), report.skipped]).toMatchObject([[], [{ source: 'project acme-db' }]]);
   expect(await gistOf({ ...discovering('folders/11', ''), states: stateOf(cluster(DB)) })).toEqual(['missing db']);
   expect(await gistOf(discovering('folders/10', 'projects: acme-db'))).toEqual(['blind permission-denied']);

@@ -132,10 +132,8 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
   if (!needsNewMessage && !hasReply && !receipt?.unconfirmed && digest === (before.digest ?? digest)) return undefined;
 
   const added = new Set(news.added);
-  const known = [
-    ...update.open.filter((alert) => !added.has(alert)),
-    ...update.gone.flatMap(({ alert }) => alert ?? []),
-  ];
+  const gone = update.gone.flatMap(({ alert }) => alert ?? []);
+  const known = [...update.open.filter((alert) => !added.has(alert)), ...gone];
   const named = new Set([...(before?.clusters ?? []), ...clustersOf(known)]);
   // The channel hears of a cluster that is new to the incident, of what becomes critical, and of a rollout that goes wrong.
   const isUrgent = rollout
