@@ -153,7 +153,8 @@ export async function readFleet(
       found.projects,
     );
     const snapshot = withoutPastProjects(live, await readingStates, perhapsPast);
-    return { ...snapshot, blindSpots: [...snapshot.blindSpots, ...found.blindSpots] };
+    const skipped = [...snapshot.skipped, ...(found.skipped ?? [])];
+    return { ...snapshot, skipped, blindSpots: [...snapshot.blindSpots, ...found.blindSpots] };
   };
   // Awaited together: a failure of the states that nobody awaits yet would end the process.
   const [snapshot, read] = await Promise.all([
@@ -209,7 +210,7 @@ export async function audit(
   };
   const judged = plans && judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs);
   const checked = judged ?? runChecks(CHECKS, inputs);
-  if (!plans && !states.given && !hasRules(matrix) && snapshot.clusters.length > 0)
+  if (!plans && !states.given && !hasRules(matrix) && checked.blindSpots.length === 0)
     checked.blindSpots.push(NOTHING_TO_COMPARE);
   const report = reportOf(checked, {
     audited_at: isoTime(run.startedAt),

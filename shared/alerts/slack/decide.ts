@@ -32,7 +32,7 @@ export interface SlackUpdate extends Update, ClosedSoFar {
   mayRepeat: boolean;
   /** False where the matrix has turned reminders off. */
   reminds: boolean;
-  /** All that the incident has named. */
+  /** The latest of those whose alerts have closed. */
   clusters: string[];
   /** Until when a reaction has stopped the reminders. */
   snoozedUntil?: string;
@@ -132,10 +132,8 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
   if (!needsNewMessage && !hasReply && !receipt?.unconfirmed && digest === (before.digest ?? digest)) return undefined;
 
   const added = new Set(news.added);
-  const known = [
-    ...update.open.filter((alert) => !added.has(alert)),
-    ...update.gone.flatMap(({ alert }) => alert ?? []),
-  ];
+  const gone = update.gone.flatMap(({ alert }) => alert ?? []);
+  const known = [...update.open.filter((alert) => !added.has(alert)), ...gone];
   const named = new Set([...(before?.clusters ?? []), ...clustersOf(known)]);
   // The channel hears of a cluster that is new to the incident, of what becomes critical, and of a rollout that goes wrong.
   const isUrgent = rollout
@@ -155,7 +153,7 @@ export function decide(update: Update, routes: Routes, now: number): SlackUpdate
     reply: isUrgent || reminder.length > 0 ? 'channel' : hasReply ? 'thread' : undefined,
     mayRepeat: !before && receipt !== undefined,
     reminds: open.some((alert) => isReminded(routes, alert)),
-    clusters: [...new Set([...named, ...clustersOf(open)])],
+    clusters: [...new Set([...(before?.clusters ?? []), ...clustersOf(gone)])].slice(-MOST_CLOSED),
     snoozedUntil: snoozed,
   };
 }
