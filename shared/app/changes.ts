@@ -15,10 +15,12 @@ import type { Run } from '../io/run.ts';
 import { timesMeant } from '../matrix/dates.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Change, ChangeLog, Gap, Pause } from '../model/change.ts';
+import type { Snapshot } from '../model/fleet.ts';
 import { overdueAfter } from '../report/overdue.ts';
 import { directoryOf } from '../report/overview.ts';
 import { type Directory, groupsByCluster, type Narrowing } from '../report/selection.ts';
 import type { LoadedMatrix } from '../sources/matrix-file.ts';
+import { withAllHidden } from '../sources/secrets.ts';
 import type { Store } from '../store/store.ts';
 import { type Audit, audit } from './audit.ts';
 
@@ -148,9 +150,9 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
   return { version: 1, begins, ends, changes, caveats: caveats.filter((caveat) => caveat !== false), next_page };
 }
 
-/** Each file is audited, without states, since that is what tells which clusters a group has. */
+/** Each file is audited, since that tells which clusters a group has, and the states tell what is sensitive. */
 async function savedFleet(run: Run, loaded: LoadedMatrix, file: string): Promise<Audit> {
-  const result = await audit(run, { ...loaded, states: [] }, { live: [file] });
+  const result = await audit(run, loaded, { live: [file] });
   const { clusters, listedWhole, blindSpots } = result.checked.snapshot;
   const [spot] = blindSpots;
   if (!spot || clusters.length + listedWhole.length > 0) return result;
@@ -174,7 +176,9 @@ export async function changesBetween(
   const isAbout = subjectFilter(query);
   const [earlier, later] = [await savedFleet(run, loaded, files[0]), await savedFleet(run, loaded, files[1])];
   const [begins = '', ends = ''] = [earlier, later].map(({ report }) => report.observed_at ?? report.audited_at);
-  const [before, after] = [earlier.checked.snapshot, later.checked.snapshot];
+  const [before, after] = [earlier, later].map(({ checked: { snapshot, states } }) =>
+    states.blindSpots.length > 0 ? withAllHidden(snapshot) : snapshot,
+  ) as [Snapshot, Snapshot];
   const known = unknownFleet();
   advance(known, before, begins);
   const all = advance(known, after, ends);

@@ -23,7 +23,9 @@ export function narrowed<Whole extends Presentable>(whole: Whole, { group, clust
   // A finding about a whole `per` entry, such as its rollout, is about each of the groups that it makes.
   const entries = new Set([...groups].flatMap((name) => [name, name.replace(/\/[^/]*$/, '')]));
   const isKept = (finding: Finding): boolean => {
-    if (finding.cluster !== null) return clusters.has(finding.cluster);
+    // A cluster that has left the group is no longer among its clusters.
+    if (finding.cluster !== null)
+      return clusters.has(finding.cluster) || (cluster === undefined && groups.has(finding.group ?? ''));
     // A rule with no group is the baseline's, which holds everywhere.
     return finding.group === null ? finding.kind === 'rule' : entries.has(finding.group);
   };

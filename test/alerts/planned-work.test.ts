@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { render } from '../../shared/report/render.ts';
 import { useStandIn } from '../support/audits.ts';
 import { HOURS, MINUTES } from '../support/timeline.ts';
-import { atVersion, DAYS, Edge, edgeMatrix, idOf, NAMES, withMachine, withMain } from './edge.ts';
+import { atVersion, DAYS, Edge, idOf, NAMES, withMachine, withMain } from './edge.ts';
 
 const standIn = useStandIn();
 const like = (pattern) => expect.stringMatching(pattern);

@@ -214,8 +214,8 @@ test('over untidy organisations, the first audit is clean and any one later chan
     const [labelled, ids] = [seed % 2 === 1, organisation().map(idOf)];
     const changes = Object.fromEntries([1, 2, 3].map(() => [pick(ids), pick(CHANGES)('system')]));
     const { audit, text, waivers } = await init(organisation({ labelled, changes }));
-    expect(await audit(organisation({ labelled, changes })), text).toEqual([]);
-    expect(waivers.length, text).toBeLessThanOrEqual(6);
+    expect(await audit(organisation({ labelled, changes })), `seed ${seed}\n${text}`).toEqual([]);
+    expect(waivers.length, `seed ${seed}\n${text}`).toBeLessThanOrEqual(6);
     for (let count = 0; count < 5; count++) {
       const [id, change] = [pick(ids.filter((each) => !changes[each])), pick(CHANGES)('system')];
       const found = await audit(organisation({ labelled, changes: { ...changes, [id]: change } }));
