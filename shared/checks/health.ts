@@ -74,7 +74,7 @@ function run(facts: Facts): Result<'health'>[] {
     [undefined, ...cluster.pools].flatMap((pool) => {
       const place = { cluster, pool, compute };
       const { health } = pool ?? cluster;
-      if (!health) return unknown(at(place), settingAt(at(place)) && NO_STATUS);
+      if (!health) return unknown(at(place), settingAt(at(place)) ? NO_STATUS : { ...NO_STATUS, isSkipped: true });
       return [checkStatus(place, health), ...(place.pool ? [checkBlueGreen(place, health, facts.now)] : [])];
     }),
   );
@@ -83,7 +83,7 @@ function run(facts: Facts): Result<'health'>[] {
 export const health: FleetCheck<'health'> = {
   kind: 'health',
   heading: ({ pool, subject }) => (subject ? `${subject} is overdue` : `${pool ? 'pool' : 'cluster'} is unhealthy`),
-  severity: 'info',
+  severity: 'warning',
   optional: true,
   run,
 };

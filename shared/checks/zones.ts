@@ -5,8 +5,9 @@ import { rawText } from '../base/json.ts';
 import { counted, listed } from '../base/text.ts';
 import { isAiZone, isZone, regionOf } from '../gke/locations.ts';
 import { isCustomType } from '../gke/machines.ts';
+import { isOffered } from '../gke/refusals.ts';
 import { zonesInUse } from '../gke/zones.ts';
-import { declaredMachineTypes, roleRulesIn } from '../matrix/needs.ts';
+import { declaredMachineTypes } from '../matrix/needs.ts';
 import { type Finding, linkOf } from '../model/finding.ts';
 import { type Cluster, type Compute, type Place, resourceOf, stringsOf } from '../model/fleet.ts';
 import { type Membership, type Origin, originOf } from '../parity/members.ts';
@@ -76,13 +77,12 @@ function checkCluster(facts: Facts, cluster: Cluster): Results {
 }
 
 function checkOffered(place: Place, machineType: string, origin?: Origin): Results {
-  const { machineTypes, machineTypeZones } = place.compute;
-  // If no zone at all has the type, the list may have been filtered, and proves nothing.
-  const offered = Object.hasOwn(machineTypes, machineType) ? machineTypes[machineType]?.zones : undefined;
   return stringsOf(resourceOf(place).values.node_locations).flatMap((zone) => {
     const question = { ...at(place), attribute: MACHINE_TYPE, subject: zone };
-    if (!offered || !machineTypeZones.includes(zone)) return isCustomType(machineType) ? [] : unknown(question);
-    if (offered.includes(zone)) return pass(question);
+    const isThere = isOffered(place.compute, machineType, zone);
+    if (isThere === undefined) return isCustomType(machineType) ? [] : unknown(question);
+    if (isThere) return pass(question);
+    const offered = place.compute.machineTypes[machineType]?.zones ?? [];
     const nearby = offered.filter((other) => regionOf(other) === regionOf(zone)).sort();
     return fail<'zones'>({
       ...question,
@@ -135,6 +135,7 @@ export const zones: FleetCheck<'zones'> = {
   kind: 'zones',
   heading,
   severity: 'critical',
-  datasets: (matrix) => (roleRulesIn(matrix).flatMap(declaredMachineTypes).length > 0 ? ['machine types'] : []),
+  // A fix that gives a pool its peer's machine type needs them too.
+  datasets: ({ groups }) => (groups ? ['machine types'] : []),
   run,
 };

@@ -3,6 +3,7 @@ import { read } from '../attributes/catalogue.ts';
 import { alike } from '../attributes/compare.ts';
 import type { Facts } from '../audit/check.ts';
 import type { Difference } from '../audit/difference.ts';
+import { refusalsOf } from '../gke/refusals.ts';
 import type { Fix } from '../model/fix.ts';
 import { mapOf, type Place, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
 import { breaksState, readRecorded } from '../ownership/drift.ts';
@@ -45,6 +46,31 @@ function sparing(place: Place, want: Want | undefined, keys: string[]): Want | u
   return { ...want, value: Object.fromEntries([...others, ...kept]) };
 }
 
+/** Takes out of `wants` what GKE would refuse. That may leave another want refused, as a disk without its machine. */
+function withoutRefused(
+  place: Place,
+  wants: Map<Difference, Want | undefined>,
+  now: number,
+  refused = new Map<Difference, string>(),
+): { fixed: Place; refused: Map<Difference, string> } {
+  const fixed = withValues(
+    place,
+    wantedValues(
+      place,
+      [...wants.values()].filter((want) => want !== undefined),
+    ),
+  );
+  const known = refused.size;
+  for (const { paths, reason } of refusalsOf(fixed, place, now)) {
+    for (const [difference, want] of wants) {
+      if (!want || !paths.includes((want.attribute.entry?.of ?? want.attribute).path)) continue;
+      wants.set(difference, undefined);
+      refused.set(difference, reason);
+    }
+  }
+  return refused.size === known ? { fixed, refused } : withoutRefused(place, wants, now, refused);
+}
+
 /** `waived` has each difference, with how much of it is waived. No command may change what a waiver accepts. */
 export function fixesOf(
   facts: Facts,
@@ -68,11 +94,8 @@ export function fixesOf(
     if (covered !== 'all')
       wants.set(difference, hasNoCure ? undefined : sparing(place, wantOf(facts, difference, rules, owned), covered));
   }
-  const wanted = wantedValues(
-    place,
-    [...wants.values()].filter((want) => want !== undefined),
-  );
-  const fixed = withValues(place, wanted);
+  const { fixed, refused } = withoutRefused(place, wants, facts.now);
+  const wanted = resourceOf(fixed).values;
 
   for (const [difference, want] of wants) {
     const { attribute, matrix, peers } = difference;
@@ -88,7 +111,8 @@ export function fixesOf(
     const recorded = readRecorded(place, attribute, owned);
     if (fix.gcloud && recorded !== UNKNOWN && !alike(attribute, recorded, want?.value))
       fix.note = [fix.note, CHANGE_THE_CODE].filter(Boolean).join(' ');
-    if (fix.gcloud ?? fix.terraform ?? fix.keep) fixes.set(difference, fix);
+    if (refused.has(difference)) fix.note = `The wanted value cannot be set as things are. ${refused.get(difference)}`;
+    if (fix.gcloud ?? fix.terraform ?? fix.keep ?? fix.note) fixes.set(difference, fix);
   }
   return fixes;
 }

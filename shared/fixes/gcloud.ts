@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { join } from 'shlex';
 import { rawText } from '../base/json.ts';
 import { inert } from '../base/text.ts';
+import { SANDBOX_KEY } from '../gke/hardware.ts';
 import type { Fix } from '../model/fix.ts';
 import { mapOf, type Place, recordsOf, resourceOf, stringsOf, type Values } from '../model/fleet.ts';
 
@@ -13,7 +14,6 @@ interface Command {
   flags: (wanted: Values, live: Values) => string[] | undefined;
   /** A `clusters` command, in place of the pool's or the cluster's `update`. */
   verb?: 'upgrade' | 'resize';
-  note?: string;
 }
 
 const TAINT_EFFECTS = new Map([
@@ -42,7 +42,9 @@ function list(path: string, flag: string): Command {
 }
 
 function map(path: string, flag: string): Command {
-  return { paths: [path], flags: (wanted) => pairsFlag(flag, Object.entries(mapOf(wanted[path]))) };
+  const pairsIn = (values: Values): [string, string][] =>
+    Object.entries(mapOf(values[path])).filter(([key]) => key !== SANDBOX_KEY);
+  return { paths: [path], flags: (wanted) => pairsFlag(flag, pairsIn(wanted)) };
 }
 
 function onOff(path: string, flag: string): Command {
@@ -95,7 +97,7 @@ function autoscalingFlags(wanted: Values, live: Values): string[] | undefined {
 }
 
 function taintFlags(wanted: Values): string[] | undefined {
-  const taints = recordsOf(wanted['node_config.taint']);
+  const taints = recordsOf(wanted['node_config.taint']).filter(({ key }) => key !== SANDBOX_KEY);
   const effects = taints.map(({ effect }) => TAINT_EFFECTS.get(rawText(effect).toUpperCase()));
   if (effects.includes(undefined)) return undefined;
   return pairsFlag(
@@ -112,6 +114,17 @@ function upgradeFlags(wanted: Values, live: Values): string[] | undefined {
     ...(image === live['node_config.image_type'] ? [] : [`--image-type=${image}`]),
     `--cluster-version=${version}`,
   ];
+}
+
+/** The surge flags alone leave a blue-green pool blue-green. */
+function surgeFlags(wanted: Values, live: Values): string[] | undefined {
+  const isSurge = (values: Values): boolean => /^(?:surge)?$/i.test(rawText(values['upgrade_settings.strategy']));
+  const [surge, unavailable] = ['surge', 'unavailable'].map((key) =>
+    Number(wanted[`upgrade_settings.max_${key}`] ?? 0),
+  );
+  if (!isSurge(wanted) || (!surge && !unavailable)) return undefined;
+  const flags = [`--max-surge-upgrade=${surge}`, `--max-unavailable-upgrade=${unavailable}`];
+  return isSurge(live) ? flags : ['--enable-surge-upgrade', ...flags];
 }
 
 const POOL_COMMANDS: Command[] = [
@@ -133,7 +146,6 @@ const POOL_COMMANDS: Command[] = [
   {
     paths: ['node_locations'],
     flags: ({ node_locations: zones }) => (zones ? listFlag('node-locations', stringsOf(zones)) : undefined),
-    note: 'Nodes in a zone that is taken away are deleted.',
   },
   map('node_config.labels', 'node-labels'),
   map('node_config.resource_labels', 'labels'),
@@ -141,29 +153,14 @@ const POOL_COMMANDS: Command[] = [
   list('node_config.tags', 'tags'),
   onOff('management.auto_repair', 'enable-autorepair'),
   onOff('management.auto_upgrade', 'enable-autoupgrade'),
-  {
-    paths: ['upgrade_settings.max_surge', 'upgrade_settings.max_unavailable'],
-    flags: (wanted) => {
-      const [surge, unavailable] = ['surge', 'unavailable'].map((key) =>
-        Number(wanted[`upgrade_settings.max_${key}`] ?? 0),
-      );
-      if (!surge && !unavailable) return undefined;
-      return [`--max-surge-upgrade=${surge}`, `--max-unavailable-upgrade=${unavailable}`];
-    },
-  },
-  {
-    ...choice(
-      'node_config.workload_metadata_config.mode',
-      'workload-metadata',
-      asWritten('GKE_METADATA', 'GCE_METADATA'),
-    ),
-    note: 'GKE_METADATA needs Workload Identity on the cluster.',
-  },
+  { paths: ['strategy', 'max_surge', 'max_unavailable'].map((key) => `upgrade_settings.${key}`), flags: surgeFlags },
+  choice('node_config.workload_metadata_config.mode', 'workload-metadata', asWritten('GKE_METADATA', 'GCE_METADATA')),
   choice('node_config.logging_variant', 'logging-variant', asWritten('DEFAULT', 'MAX_THROUGHPUT'), 'DEFAULT'),
   onOff('node_config.gvnic.enabled', 'enable-gvnic'),
 ];
 
-const CHANNELS = { RAPID: 'rapid', REGULAR: 'regular', STABLE: 'stable', EXTENDED: 'extended', UNSPECIFIED: 'None' };
+/** Without `None`, which GKE refuses to new customers and is ending for all. */
+const CHANNELS = { RAPID: 'rapid', REGULAR: 'regular', STABLE: 'stable', EXTENDED: 'extended' };
 const PROFILES = { BALANCED: 'balanced', OPTIMIZE_UTILIZATION: 'optimize-utilization' };
 
 /** `--update-labels` replaces all of a cluster's labels, and cannot be empty. */
@@ -176,10 +173,7 @@ function clusterLabelFlags(wanted: Values, live: Values): string[] | undefined {
 
 const CLUSTER_COMMANDS: Command[] = [
   { paths: ['resource_labels'], flags: clusterLabelFlags },
-  {
-    ...choice('release_channel.channel', 'release-channel', CHANNELS, 'UNSPECIFIED'),
-    note: "The channel must offer the cluster's version.",
-  },
+  choice('release_channel.channel', 'release-channel', CHANNELS),
   choice('cluster_autoscaling.autoscaling_profile', 'autoscaling-profile', PROFILES, 'BALANCED'),
   onOff('vertical_pod_autoscaling.enabled', 'enable-vertical-pod-autoscaling'),
   onOff('cost_management_config.enabled', 'enable-cost-allocation'),
@@ -197,7 +191,7 @@ function targetOf({ cluster, pool }: Place, verb: Command['verb']): string[] {
  * `wanted` holds every setting of the cluster or pool as it should be. Findings whose settings share a call thus get
  * the same command, and running one cannot undo another.
  */
-export function gcloudFix(place: Place, path: string, wanted: Values): Pick<Fix, 'gcloud' | 'note'> {
+export function gcloudFix(place: Place, path: string, wanted: Values): Pick<Fix, 'gcloud'> {
   const live = resourceOf(place).values;
   const command = (place.pool ? POOL_COMMANDS : CLUSTER_COMMANDS).find(({ paths }) => paths.includes(path));
   const isChange = command?.verb === 'resize' || command?.paths.some((at) => !isDeepStrictEqual(wanted[at], live[at]));
@@ -208,5 +202,5 @@ export function gcloudFix(place: Place, path: string, wanted: Values): Pick<Fix,
   // A name that begins with a dash would be read as a flag, and a control character cannot be shown as it is.
   if ([name, place.pool?.name].some((word) => word?.startsWith('-')) || words.some((word) => inert(word) !== word))
     return {};
-  return { gcloud: join(['gcloud', 'container', ...words]), ...(command.note && { note: command.note }) };
+  return { gcloud: join(['gcloud', 'container', ...words]) };
 }

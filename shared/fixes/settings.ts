@@ -5,6 +5,7 @@ import { covers } from '../attributes/traits.ts';
 import type { Attribute } from '../attributes/types.ts';
 import type { Fix } from '../model/fix.ts';
 import { mapOf, type Place, recordsOf, resourceOf, stringsOf, type Value, type Values } from '../model/fleet.ts';
+import { cautionOn } from './cautions.ts';
 import { gcloudFix } from './gcloud.ts';
 import { terraformCode } from './terraform.ts';
 
@@ -133,7 +134,8 @@ export function fixFor(place: Place, attribute: Attribute, wanted: Values): Fix 
   const terraform = terraformCode(setting, wanted);
   const disruption = disruptionOf(setting);
   if (!command.gcloud && !terraform) return undefined;
-  return { ...command, ...(terraform && { terraform }), ...(disruption && { disruption }) };
+  const note = cautionOn(place, setting.path, wanted);
+  return { ...command, ...(terraform && { terraform }), ...(disruption && { disruption }), ...(note && { note }) };
 }
 
 /** The code that keeps a change made by hand. */

@@ -12,6 +12,20 @@ function hasGpu(pool: Values): boolean {
   return isBuiltIn || recordsOf(pool['node_config.guest_accelerator']).length > 0;
 }
 
+/** The key of the label and the taint on sandboxed nodes. GKE keeps both, and refuses a request that names either. */
+export const SANDBOX_KEY = 'sandbox.gke.io/runtime';
+
+export const LOCAL_SSDS = [
+  'local_ssd_count',
+  'ephemeral_storage_local_ssd_config.local_ssd_count',
+  'ephemeral_storage_local_ssd_config.data_cache_count',
+  'local_nvme_ssd_block_config.local_ssd_count',
+].map((key) => `node_config.${key}`);
+
+export function localSsdsOf(pool: Values): number {
+  return LOCAL_SSDS.reduce((sum, path) => sum + Number(pool[path] ?? 0), 0);
+}
+
 export function isSandboxed(pool: Values): boolean {
   return wordAt(pool, 'sandbox_config.type') === 'gvisor';
 }
@@ -32,12 +46,12 @@ export const GKE_TAINTS = new Map<string, GkeTaint>([
   ],
   ['node.kubernetes.io/os', { value: 'windows', isFor: (pool) => wordAt(pool, 'image_type').startsWith('windows') }],
   ['nvidia.com/gpu', { value: 'present', isFor: hasGpu }],
-  ['sandbox.gke.io/runtime', { value: 'gvisor', isFor: isSandboxed }],
+  [SANDBOX_KEY, { value: 'gvisor', isFor: isSandboxed }],
 ]);
 
 /** The taints that GKE puts on a pool's nodes, whether or not the pool lists them. Not every GPU pool gets its own. */
 export function certainTaints(pool: Values): Values[] {
-  const keys = ['node.kubernetes.io/os', 'sandbox.gke.io/runtime'];
+  const keys = ['node.kubernetes.io/os', SANDBOX_KEY];
   if (wordAt(pool, 'taint_config.architecture_taint_behavior') !== 'none') keys.push('kubernetes.io/arch');
   return [...GKE_TAINTS]
     .filter(([key, { isFor }]) => keys.includes(key) && isFor(pool))

@@ -16,10 +16,11 @@ const ending = (time) => ({
   updateInfo: { blueGreenInfo: { phase: 'NODE_POOL_SOAKING', bluePoolDeletionStartTime: time } },
 });
 
-test("a pool in error has GKE's condition in its message, and is a note until the matrix asks for more", async () => {
+test("a pool in error has GKE's condition in its message, and is a warning unless the matrix says otherwise", async () => {
   const live = [withPool(WEB, STOCKOUT)];
   const message = 'The pool is RUNNING_WITH_ERROR. GCE_STOCKOUT: Zone us-west1-b has no machines.';
-  expect(await reportOf({ live })).toMatchObject({ status: 'clean', findings: [{ severity: 'info', message }] });
+  expect(await reportOf({ live })).toMatchObject({ status: 'diverged', findings: [{ severity: 'warning', message }] });
+  expect(await gistOf({ live, matrix: 'checks: { health: info }' })).toEqual([]);
   expect(await gistOf({ live, matrix: ON })).toEqual(['health web/main']);
   expect(await gistOf({ live, matrix: `groups: { g: { clusters: [${WEB}], ${ON} } }` })).toEqual(['health web/main']);
 });

@@ -4,6 +4,7 @@ import { renderMarkdown } from '../../shared/report/markdown.ts';
 import { renderText } from '../../shared/report/text.ts';
 import { reportOf } from '../support/audits.ts';
 import { cluster, FIXED, withConfig, withPool } from '../support/clusters.ts';
+import { MACHINE_TYPES } from '../support/compute.ts';
 import { planOf, stateOf } from '../support/states.ts';
 
 const [EAST, WEST] = ['acme-a/us-east1/east', 'acme-b/us-west1/west'];
@@ -137,4 +138,63 @@ test('a retiring pool is not set to grow again', async () => {
   };
   const keep = '# Remove the autoscaling block.';
   expect(await fixes(inputs)).toEqual([{ terraform: keep, keep }]);
+});
+
+test.each([
+  ['{ node_count: 1 }', { ...FIXED, initialNodeCount: 3 }, /drains and deletes nodes/],
+  ['{ max_nodes_total: 3 }', { ...FIXED, initialNodeCount: 3 }, /drains and deletes nodes/],
+  ['{ node_count: 4 }', { ...FIXED, initialNodeCount: 3 }],
+  ['{ max_nodes_total: 6 }', {}, /above the new maximum/],
+  ['{ max_nodes_total: 60 }', {}],
+  ['{ node_locations: [us-west1-a] }', {}, /deletes the nodes in us-west1-b and us-west1-c/],
+  ['{ node_locations: [us-west1-a, us-west1-b] }', { locations: ['us-west1-a'] }],
+  ['{ taint: ["a=b:NoExecute"] }', {}, /evicts every running pod that does not tolerate a=b/],
+  ['{ taint: { includes: ["c=d:NoSchedule"] } }', { config: { taints: [{ key: 'a', effect: 'NO_EXECUTE' }] } }],
+  ['{ tags: [web] }', { config: { tags: ['ssh'] } }, /drops ssh .* firewall rules/],
+  ['{ tags: { includes: [web] } }', { config: { tags: ['ssh'] } }],
+  ['{ labels.tier: web }', { config: { labels: { tier: 'db' } } }, /drops or changes tier/],
+  ['{ labels.tier: web }', { config: { labels: { team: 'db' } } }],
+  ['{ machine_type: c3-standard-8 }', {}, /First check that c3-standard-8 is offered/],
+])('the fix for %s on %j says what it does to workloads, and only then', async (rules, pool, caution) => {
+  const [{ gcloud, note }] = await fixes({ live: [withPool(WEST, pool)], matrix: expecting(rules) });
+  expect(gcloud).toContain('gcloud');
+  expect(note ?? '').toMatch(caution ?? /^$/);
+});
+
+test.each([
+  ['{ machine_type: n4-standard-8 }', {}, 'N4 machines cannot boot from pd-balanced'],
+  ['{ disk_type: hyperdisk-balanced }', {}, 'N2 machines cannot boot from hyperdisk-balanced'],
+  ['{ machine_type: e2-standard-4 }', { config: { localSsdCount: 1 } }, 'cannot have local SSDs'],
+  [
+    '{ machine_type: n2-standard-8 }',
+    {
+      config: {
+        machineType: 'n1-standard-8',
+        accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '1' }],
+      },
+    },
+    'cannot have GPUs',
+  ],
+  ['{ version: 1.35.1-gke.100 }', {}, 'cannot be newer'],
+  ['{ version: 1.31.1-gke.100 }', {}, '3 minor versions behind'],
+  ['{ management.auto_upgrade: false }', {}, 'in a release channel'],
+])('%s gets the reason in place of a fix', async (rules, pool, reason) => {
+  expect(await fixes({ live: [withPool(WEST, pool)], matrix: expecting(rules) })).toEqual([
+    { note: expect.stringContaining(reason) },
+  ]);
+});
+
+test('a refused setting is left out of the command that it shares, and takes with it what needs it', async () => {
+  const machines = MACHINE_TYPES.filter(({ name, zone }) => name !== 'n4-standard-8' || zone !== 'us-west1-b');
+  const n4 = { machineType: 'n4-standard-8', diskType: 'hyperdisk-balanced', diskSizeGb: 200 };
+  const found = await fixes({ live: [withConfig(EAST, n4), cluster(WEST)], matrix: peers(), dumps: { machines } });
+  expect(found.flatMap(({ gcloud }) => gcloud ?? [])).toEqual([`${UPDATE} --disk-size=200GB`]);
+  expect(found.map(({ note }) => note).join()).toMatch(/boot from hyperdisk.*not offered in us-west1-b/);
+});
+
+test('leaving the release channels has no command, and from their end no code either', async () => {
+  const inputs = { live: [cluster(EAST, { releaseChannel: undefined }), cluster(WEST)], matrix: peers() };
+  const [[before], [after]] = [await fixes(inputs), await fixes({ ...inputs, now: Date.parse('2027-06-14') })];
+  expect(before?.gcloud).toBeUndefined();
+  expect(after).toEqual({ note: expect.stringContaining('every cluster is in a release channel') });
 });

@@ -13,6 +13,7 @@ const [EAST, WEST] = ['acme-a/us-east1/east', 'acme-b/us-west1/west'];
 const PEERS = `groups: { edge: { clusters: [${EAST}, ${WEST}], reference: ${EAST}, same: all } }`;
 const expecting = (rules) => `groups: { edge: { clusters: [${WEST}], pools: { main: { expect: ${rules} } } } }`;
 const taint = (key, value, effect = 'NO_SCHEDULE') => ({ key, value, effect });
+const SANDBOX = 'sandbox.gke.io/runtime';
 const TOTAL = { minNodeCount: undefined, maxNodeCount: undefined, totalMinNodeCount: 2, totalMaxNodeCount: 20 };
 
 /** Runs every fix of one audit, and returns the attributes that they were for. */
@@ -101,4 +102,37 @@ test('a total that the zones do not divide becomes a total limit, and a text sta
   expect([autoscaling.totalMinNodeCount, autoscaling.totalMaxNodeCount, autoscaling.maxNodeCount || 0]).toEqual([
     3, 20, 0,
   ]);
+});
+
+test('a sandboxed pool, a blue-green pool, and a machine that needs another disk', async () => {
+  const sandboxed = (labels) => ({
+    sandboxConfig: { type: 'GVISOR' },
+    taints: [taint(SANDBOX, 'gvisor')],
+    labels: { ...labels, [SANDBOX]: 'gvisor' },
+  });
+  const reference = withPool(EAST, {
+    config: { ...sandboxed({ tier: 'web' }), machineType: 'n4-standard-8', diskType: 'hyperdisk-balanced' },
+  });
+  const other = withPool(WEST, {
+    config: { ...sandboxed({}), taints: [taint(SANDBOX, 'gvisor'), taint('old', 'yes')] },
+    upgradeSettings: { strategy: 'BLUE_GREEN', maxSurge: undefined },
+  });
+  expect(await fixAll([reference, other], { matrix: PEERS })).toEqual(
+    expect.arrayContaining(['disk_type', 'labels', 'machine_type', 'taint', 'upgrade_settings.strategy']),
+  );
+});
+
+test.each([
+  ['{ machine_type: n4-standard-8 }', '--machine-type=n4-standard-8', /cannot be used by/],
+  ['{ machine_type: n2-highmem-16 }', '--machine-type=n2-highmem-16', /not in every zone/],
+  ['{ management.auto_upgrade: false }', '--no-enable-autoupgrade', /cannot be false/],
+  [`{ labels.${SANDBOX}: gvisor }`, `--node-labels=${SANDBOX}=gvisor`, /managed by GKE/],
+])('%s gets no command, and the plain one is refused', async (rules, flag, refusal) => {
+  standIn.clusters = [cluster(WEST)];
+  standIn.machineTypes = standIn.machineTypes.filter(({ name, zone }) => name + zone !== 'n2-highmem-16us-west1-b');
+  acceptChanges(standIn);
+  const { findings } = await reportOf({ matrix: expecting(rules), env: standIn.env });
+  expect(findings.filter(({ kind }) => kind === 'divergence').map(({ fix }) => fix.gcloud)).toEqual([undefined]);
+  const command = `gcloud container node-pools update main --cluster=west --location=us-west1 --project=acme-b ${flag}`;
+  await expect(shellFor(standIn)(command, scratch())).rejects.toThrow(refusal);
 });

@@ -115,7 +115,7 @@ export const machineTypes: Dataset = {
   probe: (run, project) => fetchTypes(run, project, ['e2-medium'], noCompute()),
 
   async fetchForFleet(read) {
-    if (!read.wanted.datasets.includes(machineTypes.name)) return [];
+    if (!read.wanted.datasets.includes(machineTypes.name) && !read.wanted.forPlan) return [];
     const found = noCompute();
     const coverages: Coverage[] = [];
     const failures = await fetchFromAnyProject(read, (listed) => queryFor(read, listed, found, coverages));
