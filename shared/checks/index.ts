@@ -8,6 +8,7 @@ import { health } from './health.ts';
 import { ignoredCode } from './ignored-code.ts';
 import { missing } from './missing/index.ts';
 import { plan } from './plan/index.ts';
+import { refused } from './refused.ts';
 import { retirement } from './retirement.ts';
 import { rollout } from './rollout.ts';
 import { rule } from './rule/index.ts';
@@ -29,6 +30,7 @@ export const CHECKS: readonly Check[] = [
   divergence,
   ignoredCode,
   plan,
+  refused,
   rule,
   // Last, so that it sees every use of a waiver.
   waiver,
