@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { auditorFor } from '../shared/app/auditor.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { dryRun } from '../shared/app/notify.ts';
+import { renderTakeover } from '../shared/report/comparison.ts';
 import { type Format, render } from '../shared/report/render.ts';
 import { EXIT } from './exit.ts';
 import { formatFor, runFor } from './options.ts';
@@ -38,8 +39,12 @@ export async function demoCommand({ format, output }: { format?: Format; output?
     auditorFor(run, await loadMatrix(run, 'parity.yaml'), { live: ['live'] }),
   );
   const report = render(result, formatFor({ format, output }), !file && wantsColour());
+  const edge = result.overview().groups.find(({ name }) => name === 'edge');
+  const takeovers = (edge?.takeovers ?? []).map(renderTakeover);
   await emit(
-    format || file ? report : [introduction(), report, 'What Slack would get:\n', wouldSend, closing()].join('\n'),
+    format || file
+      ? report
+      : [introduction(), report, ...takeovers, 'What Slack would get:\n', wouldSend, closing()].join('\n'),
     file,
   );
   return EXIT.clean;

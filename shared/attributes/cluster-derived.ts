@@ -1,4 +1,6 @@
+import { rawText } from '../base/json.ts';
 import { isZone, regionOf } from '../gke/locations.ts';
+import { minorVersion } from '../gke/versions.ts';
 import { clusterZones, regionZones, zonesInUse } from '../gke/zones.ts';
 import { type Place, type Reading, UNKNOWN } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
@@ -26,6 +28,15 @@ function ofRegion(type: Derived['type'], meaning: string, read: (zones: string[]
   };
 }
 
+export const SAVE_SUPPORT =
+  'With --live, add what `gcloud container clusters get-upgrade-info CLUSTER --format=json` prints.';
+
+/** The Extended channel keeps a version until the end of its extended support. */
+export function endOfSupport({ cluster: { values }, compute }: Place): string | undefined {
+  const ends = compute.support?.[minorVersion(rawText(values.master_version))];
+  return /^extended$/i.test(rawText(values['release_channel.channel'])) ? ends?.extended : ends?.standard;
+}
+
 export const CLUSTER_DERIVED: Record<string, Derived> = {
   location: word('The region or zone of the control plane.', (location) => location),
   region: word('Its region.', regionOf),
@@ -49,6 +60,14 @@ export const CLUSTER_DERIVED: Record<string, Derived> = {
     read: ({ cluster }) => (cluster.values['fleet.project'] ? true : undefined),
   },
   minor_version: minorVersionOf('master_version'),
+  end_of_support: {
+    type: 'date',
+    meaning:
+      "The day on which support for the control plane's minor version ends. In the Extended channel, extended support.",
+    from: ['master_version', 'release_channel.channel'],
+    needs: 'support dates',
+    read: (place) => endOfSupport(place) ?? UNKNOWN,
+  },
   pools: {
     type: 'list',
     meaning:

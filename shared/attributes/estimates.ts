@@ -12,13 +12,16 @@ import type { Derived } from './types.ts';
 const MACHINE = 'node_config.machine_type';
 const THREADS = 'node_config.advanced_machine_features.threads_per_core';
 const STREAMING = 'node_config.gcfs_config.enabled';
+const CONFIDENTIAL = 'node_config.confidential_nodes.enabled';
+const CONFIDENTIAL_TYPE = 'node_config.confidential_nodes.confidential_instance_type';
 const PAGES_2M = 'node_config.linux_node_config.hugepages_config.hugepage_size_2m';
 const PAGES_1G = 'node_config.linux_node_config.hugepages_config.hugepage_size_1g';
 const DEFAULT_MAX_PODS = 110;
 
 function cappedOf({ cluster, pool }: Place): Node['capped'] {
   const version = rawText(pool?.values.version ?? cluster.values.master_version);
-  if (compareVersions(version, CAPPED_SINCE) < 0) return 'no';
+  const isWindows = /^windows/i.test(rawText(pool?.values['node_config.image_type']));
+  if (isWindows || compareVersions(version, CAPPED_SINCE) < 0) return 'no';
   return wasCreatedSince(cluster, CAPPED_SINCE) ? 'yes' : 'maybe';
 }
 
@@ -35,6 +38,9 @@ function nodeOf(place: Place): Node | undefined {
     hugePages: Number(values[PAGES_2M] ?? 0) * 2 * MIB + Number(values[PAGES_1G] ?? 0) * GIB,
     maxPods: Number(values.max_pods_per_node ?? place.cluster.values.default_max_pods_per_node ?? DEFAULT_MAX_PODS),
     isUbuntu: /^ubuntu/i.test(rawText(values['node_config.image_type'])),
+    isConfidential: Boolean(
+      values[CONFIDENTIAL] ?? values[CONFIDENTIAL_TYPE] ?? place.cluster.values['confidential_nodes.enabled'],
+    ),
     streamsImages: (values[STREAMING] ?? IN_EFFECT.pool[STREAMING]?.read(place, reported?.[STREAMING])) === true,
     capped: cappedOf(place),
   };
@@ -51,14 +57,14 @@ function estimated(estimate: (node: Node) => Range): Pick<Derived, 'needs' | 'ra
 export const ALLOCATABLE_CPU: Derived = {
   type: 'cores',
   meaning: "CPU left for pods after GKE's reservation. An estimate.",
-  from: [MACHINE, THREADS],
+  from: [MACHINE, THREADS, 'max_pods_per_node'],
   ...estimated(allocatableCpu),
 };
 
 export const ALLOCATABLE_MEMORY: Derived = {
   type: 'bytes',
   meaning: "Memory left for pods after the kernel, GKE's reservation, image streaming and huge pages. An estimate.",
-  from: [MACHINE, PAGES_2M, PAGES_1G],
+  from: [MACHINE, CONFIDENTIAL, PAGES_2M, PAGES_1G],
   ...estimated(allocatableMemory),
   explain: (place) => {
     const node = nodeOf(place);

@@ -1,7 +1,8 @@
 // What a pool can really grow to. These build on `max_nodes_total`, which is only what its settings allow.
 import { formatBytes, MIB } from '../base/quantities.ts';
 import { counted } from '../base/text.ts';
-import { adviceOn, type Headroom, headroomOf } from '../gke/headroom.ts';
+import type { PoolPlace } from '../gke/draw.ts';
+import { type Headroom, headroomOf } from '../gke/headroom.ts';
 import { type MachineType, type Place, type Reading, resourceOf, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import { IN_EFFECT } from './in-effect.ts';
 import { machineOf, POOL_DERIVED } from './pool-derived.ts';
@@ -24,7 +25,8 @@ export function hasPrivateNodes(place: Place): Reading {
 /** Undefined where the pool's maximum is not known. */
 export function headroomAt(place: Place): (Headroom & { maximum: number }) | undefined {
   const maximum = mostNodes(place);
-  return maximum === undefined ? undefined : { ...headroomOf(place, maximum, hasPrivateNodes(place)), maximum };
+  if (maximum === undefined || !place.pool) return undefined;
+  return { ...headroomOf(place as PoolPlace, maximum, hasPrivateNodes(place)), maximum };
 }
 
 function reachableNodes(place: Place): Reading {
@@ -70,14 +72,14 @@ export const POOL_CAPACITY: Record<string, Derived> = {
   reachable_nodes: {
     type: 'number',
     meaning:
-      "The least of `max_nodes_total` and what the pod range and each regional quota allow, if this pool alone grows from today's usage.",
+      "The least of `max_nodes_total` and what each quota, range of addresses and limit of the cluster allows, if this pool alone grows from today's usage.",
     from: MOST_NODES.from,
     needs: 'quotas',
     read: reachableNodes,
-    explain: (place) => headroomAt(place)?.binding[0]?.sum ?? 'its maximum',
+    explain: (place) => headroomAt(place)?.binding[0]?.sum() ?? 'its maximum',
     advice: (place) => {
       const tightest = headroomAt(place)?.binding[0];
-      return tightest && adviceOn(place, tightest);
+      return tightest?.kind.advice(place, tightest.name);
     },
   },
   nodes_after_zone_loss: {

@@ -82,6 +82,13 @@ function currentSize(place: Place): Count | undefined {
     : perZone(place, 'node_count');
 }
 
+function existingNodes(place: Place): Count | undefined {
+  const [asked, short] = [currentSize(place), place.pool?.creating?.short];
+  if (!asked || !short) return asked;
+  const total = Math.max(0, asked.total - short);
+  return { total, sum: () => `${asked.total} asked for - ${short} not created = ${total}` };
+}
+
 function limit(place: Place, eachZone: string, inAll: string): Count | undefined {
   const { values, unknown } = resourceOf(place);
   if (unknown.has('autoscaling')) return undefined;
@@ -126,7 +133,14 @@ export const POOL_DERIVED: Record<string, Derived> = {
     'max',
     "The most nodes over all zones, however the limit is written; a fixed pool's size.",
   ),
-  nodes_total: { ...counted('The nodes that it has now.', [], currentSize), needs: 'instance groups' },
+  nodes_total: {
+    ...counted('The nodes that exist now, without those that Compute has yet to create.', [], existingNodes),
+    needs: 'instance groups',
+    advice: ({ pool }) =>
+      pool?.creating?.short
+        ? 'Unless the pool is growing just now, look at the errors of its instance groups.'
+        : undefined,
+  },
   vcpus: ofMachine({ type: 'number', meaning: 'vCPUs of one node.' }, (machine) => machine.vcpus),
   memory: ofMachine({ type: 'bytes', meaning: 'Memory of one node.' }, (machine) => machine.memoryMib * MIB),
   allocatable_cpu: ALLOCATABLE_CPU,

@@ -89,7 +89,7 @@ function taints(place: Place, { tolerations = [], gpu, gpu_type, architecture: n
   return blocking.length > 0 ? `it does not tolerate ${valueText(blocking)}` : undefined;
 }
 
-function misfits(place: Place, workload: Workload, ofRole: Resources = {}): Exclude<Misfit, undefined>[] {
+export function misfits(place: Place, workload: Workload, ofRole: Resources = {}): Exclude<Misfit, undefined>[] {
   const overhead = { ...DAEMONSETS, ...ofRole, ...workload.overhead };
   const found = [
     room(place, CPU, workload.cpu, overhead.cpu),

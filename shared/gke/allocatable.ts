@@ -1,4 +1,4 @@
-// What a node has left for pods. The API does not say, so this follows Google's page on planning node sizes.
+// What a node has left for pods. The API does not say, so this follows the figures in GKE's own autoscaler.
 import { GIB, MIB, type Range, rounded } from '../base/quantities.ts';
 
 /** The share that GKE reserves of each band, as [upper end, share]. */
@@ -10,21 +10,23 @@ const CPU_BANDS: Bands = [
   [4, 0.005],
   [Infinity, 0.0025],
 ];
+/** GKE counts 1,000 MiB to the GB here. */
 const MEMORY_BANDS: Bands = [
-  [4 * GIB, 0.25],
-  [8 * GIB, 0.2],
-  [16 * GIB, 0.1],
-  [128 * GIB, 0.06],
+  [4000 * MIB, 0.25],
+  [8000 * MIB, 0.2],
+  [16_000 * MIB, 0.1],
+  [128_000 * MIB, 0.06],
   [Infinity, 0.02],
 ];
 const SHARED_CORE_E2_RESERVED_CPU = 1.06;
+const DENSE = { abovePods: 110, cpu: 0.4 };
 const SMALL_MACHINE_RESERVED_MEMORY = 255 * MIB;
 const EVICTION_THRESHOLD = 100 * MIB;
 
 /** Image streaming reserves a further 4% of what the memory bands do. */
 const IMAGE_STREAMING_SHARE = 0.04;
 
-/** Pools that were created on this version or later have a cap on what is reserved. Upgraded pools do not. */
+/** Pools that were created on this version or later have a cap on what is reserved. Upgraded pools and Windows pools do not. */
 export const CAPPED_SINCE = '1.37';
 const CAP = { cpu: 1, memoryPerPod: 15 * MIB, memoryOnCos: 500 * MIB, memoryOnUbuntu: 700 * MIB };
 
@@ -37,6 +39,7 @@ export interface Node {
   hugePages: number;
   maxPods: number;
   isUbuntu: boolean;
+  isConfidential: boolean;
   streamsImages: boolean;
   /** Whether the reservation is capped. GKE does not say on which version a pool was created, hence `maybe`. */
   capped: 'yes' | 'no' | 'maybe';
@@ -52,16 +55,21 @@ function reserved(amount: number, bands: Bands): number {
   return total;
 }
 
-export function allocatableCpu({ vcpus, isSharedCoreE2, capped }: Node): Range {
+export function allocatableCpu({ vcpus, isSharedCoreE2, maxPods, capped }: Node): Range {
+  const forPods = maxPods > DENSE.abovePods ? DENSE.cpu : 0;
   const left = (cap: number): number =>
-    rounded(vcpus - (isSharedCoreE2 ? SHARED_CORE_E2_RESERVED_CPU : Math.min(cap, reserved(vcpus, CPU_BANDS))), 3);
+    rounded(
+      vcpus -
+        (isSharedCoreE2 ? SHARED_CORE_E2_RESERVED_CPU + forPods : Math.min(cap, reserved(vcpus, CPU_BANDS) + forPods)),
+      3,
+    );
   return { low: left(capped === 'yes' ? CAP.cpu : Infinity), high: left(capped === 'no' ? Infinity : CAP.cpu) };
 }
 
 function memoryLeft(node: Node, takenByKernel: number, isCapped: boolean): number {
   const capacity = node.memory - takenByKernel;
-  const isSmall = node.memory < GIB;
-  const byBands = isSmall ? SMALL_MACHINE_RESERVED_MEMORY : reserved(capacity, MEMORY_BANDS);
+  const isSmall = node.memory <= 1000 * MIB;
+  const byBands = isSmall ? SMALL_MACHINE_RESERVED_MEMORY : reserved(node.memory, MEMORY_BANDS);
   const cap = node.maxPods * CAP.memoryPerPod + (node.isUbuntu ? CAP.memoryOnUbuntu : CAP.memoryOnCos);
   const forSystem = isCapped ? Math.min(byBands, cap) : byBands;
   const forStreaming = node.streamsImages && !isSmall ? byBands * IMAGE_STREAMING_SHARE : 0;
@@ -69,12 +77,15 @@ function memoryLeft(node: Node, takenByKernel: number, isCapped: boolean): numbe
 }
 
 /**
- * The kernel keeps part of the machine's memory before GKE reserves any. That is at least 1/64, for its table of
- * pages, and on measured nodes no more than 2% and 100 MiB.
+ * The kernel keeps 1/64 of the machine's memory for its table of pages, and a little more that varies with the image.
+ * These ends hold every figure that GKE publishes from 1.30 on. A confidential node also keeps a buffer for its devices.
  */
 export function allocatableMemory(node: Node): Range {
+  const { memory, isConfidential } = node;
+  const fixed = memory / 64 + (isConfidential ? Math.min(memory * 0.06, GIB) : 0);
+  const [least, most] = [(memory < 3.5 * GIB ? 30 : isConfidential ? 70 : 100) * MIB, 131 * MIB + memory * 0.003];
   return {
-    low: memoryLeft(node, node.memory * 0.02 + 100 * MIB, node.capped === 'yes'),
-    high: memoryLeft(node, node.memory / 64, node.capped !== 'no'),
+    low: memoryLeft(node, fixed + most, node.capped === 'yes'),
+    high: memoryLeft(node, fixed + least, node.capped !== 'no'),
   };
 }

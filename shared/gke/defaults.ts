@@ -29,7 +29,7 @@ function settingOf({ values, unknown }: Resource, path: string): Reading {
 }
 
 /** Machines from the fourth generation on take only Hyperdisk. In the third it depends on the series. */
-function bootDiskFor(machineType: string): Reading {
+export function bootDiskFor(machineType: string): Reading {
   const family = familyOf(machineType);
   if (/^[a-z][12][a-z]?$/.test(family) || ['c3', 'c3d'].includes(family)) return 'pd-balanced';
   return /^[a-z]4[a-z]?$/.test(family) ? 'hyperdisk-balanced' : UNKNOWN;

@@ -1,32 +1,31 @@
 // How far a pool can grow from today's usage, if it alone grows.
+import { rounded } from '../base/quantities.ts';
 import { counted } from '../base/text.ts';
-import type { Place, Pool, Reading } from '../model/fleet.ts';
-import { lastSegment } from '../model/ids.ts';
-import { regionOf } from './locations.ts';
-import { podRangeOf, prefixOf, rangeIdOf } from './pod-ranges.ts';
-import { type Draw, drawsOf, type Gap, isGap } from './quotas.ts';
-import { type Bounds, NO_USE, nodesNow, rangeUseIn, takenByOtherClusters } from './usage.ts';
+import type { Pool, Reading } from '../model/fleet.ts';
+import { type Draw, type Gap, isGap, type PoolPlace } from './draw.ts';
+import { type LimitKind, LIMITS } from './limits.ts';
+import { type Bounds, heldByOthers, nodesNow } from './usage.ts';
 
-export const POD_RANGE = 'pod range';
-
-/** The nodes that one quota, or the pod range, lets a pool have. */
+/** The nodes that one quota, range or cluster's limit lets a pool have. */
 export interface Limit extends Bounds {
-  /** The quota's metric, or `pod range`. */
   name: string;
-  sum: string;
+  kind: LimitKind;
+  sum: () => string;
   /** Why the bounds differ, if they do. */
   gap?: Gap;
-  /** What pools compete for: its name within the region, how much of it is free at most, and what a node takes. */
-  shared?: { name: string; free: number; perNode: number };
+  /** What pools compete for, and how much of it is free. */
+  shared?: Draw & { free: Bounds };
 }
 
 export interface Headroom extends Bounds {
   /** The limits that may stop it before its maximum, tightest first. */
   binding: Limit[];
   limits: Limit[];
+  /** The limits that the figures do not count. */
+  leftOut: Gap[];
 }
 
-const NO_SIZES: Gap = { reason: 'The nodes that the pools have now are not known.', lacks: 'instance groups' };
+export const NO_SIZES: Gap = { reason: 'The nodes that the pools have now are not known.', lacks: 'instance groups' };
 
 /** Nothing speaks against a fixed pool having its nodes, and nothing that was read shows that it has. */
 export const UNMEASURED: Gap = {
@@ -34,104 +33,79 @@ export const UNMEASURED: Gap = {
   lacks: 'instance groups',
 };
 
-function quotaLimit(pool: Pool, { metric, perNode, quota: { limit, usage } }: Draw): Limit {
-  const name = metric.replace(/:.*/, '');
-  // Google writes -1 for no limit.
-  if (limit < 0) return { name, least: Infinity, most: Infinity, sum: `${metric} has no limit` };
-  const now = nodesNow(pool);
-  const running = pool.plannedNodes === undefined ? now.least : 0;
-  if (usage === undefined) {
-    const most = Math.max(running, Math.floor(limit / perNode));
-    return {
-      name,
-      least: running,
-      most,
-      sum: `${metric} is ${limit}, and a node takes ${perNode}: ${limit} / ${perNode} = ${most} at best`,
-      gap: { reason: `Google gives the limit of ${metric}, and not its usage.` },
-    };
+/** What everything but this pool takes, and what everything takes. */
+function takenOf(place: PoolPlace, kind: LimitKind, { id, perNode }: Draw, used?: number): [Bounds, Bounds] {
+  const now = nodesNow(place.pool);
+  const [least, most] = [now.least * perNode, now.most * perNode];
+  const audited = used === undefined || kind.isRange ? heldByOthers(place, kind, id) : { least: 0, most: 0 };
+  if (used === undefined) {
+    const others = { least: audited.least, most: kind.isOpen ? Infinity : audited.most };
+    return [others, { least: others.least + least, most: others.most + most }];
   }
-  // A pool that is being refused nodes has fewer than its groups ask for, and the usage shows that.
-  const held = (nodes: number): number => Math.min(nodes, Math.floor(usage / perNode));
-  // Nodes that run already stay when a quota is lowered. A plan's nodes have yet to fit.
-  const free = pool.plannedNodes === undefined ? Math.max(0, limit - usage) : limit - usage;
-  const reach = (nodes: number): number => Math.max(0, held(nodes) + Math.floor(free / perNode));
-  const [least, most] = [reach(now.least), reach(now.most)];
-  const ofOthers = usage - held(now.most) * perNode;
-  const left = free === limit - usage ? `(${limit} - ${ofOthers}) / ${perNode} = ${most}` : 'none is left';
-  return {
-    name,
-    least,
-    most,
-    sum: `${metric} is ${limit}, others use ${least < most ? 'at least ' : ''}${ofOthers}, and a node takes ${perNode}: ${left}`,
-    gap: NO_SIZES,
-    shared: { name, free, perNode },
-  };
+  // GKE gives a range's use as a rounded ratio, so take whole blocks.
+  const unit = ('unit' in audited && audited.unit) || 1;
+  const figure = Math.round(used / unit) * unit;
+  const inAll = kind.isRange ? Math.max(figure, audited.least + least) : figure;
+  const others = { least: Math.max(audited.least, figure - most), most: Math.max(audited.least, figure - least) };
+  return [others, { least: inAll, most: inAll }];
 }
 
-function podRangeLimit(place: Place, pool: Pool): Limit {
-  const { cluster } = place;
-  const range = podRangeOf(cluster, pool);
-  if (!range) return unknownLimit(pool, { reason: 'Its pod range is not known.', lacks: 'settings' }, POD_RANGE);
-  const { cidr, addresses, perNode } = range;
-  const now = nodesNow(pool);
-  const { smallestBlock = perNode, ...inAll } = rangeUseIn(cluster).get(cidr) ?? NO_USE;
-  // The pool may be a copy with other settings, so its share is that of the cluster's own pool of this name.
-  const own = inAll.byPool.get(pool.name);
-  const elsewhere = takenByOtherClusters(place, pool, range);
-  const ofOthers = (end: keyof Bounds): number => inAll[end] - (own?.[end] ?? 0) + (elsewhere?.[end] ?? 0);
-  const others = { least: ofOthers('least'), most: ofOthers('most') };
-  // GKE's own figure also counts clusters outside the audit. It is a rounded ratio, so take whole blocks.
-  if (pool.podRangeUsage !== undefined) {
-    const used = Math.round((pool.podRangeUsage * addresses) / smallestBlock) * smallestBlock;
-    others.least = Math.max(others.least, used - now.most * perNode);
-    others.most = Math.max(others.least, used - now.least * perNode);
-  }
-  const reach = (taken: number): number => Math.max(0, Math.floor((addresses - taken) / perNode));
-  const most = reach(others.least);
-  const holds = reach(0);
-  const taken = holds > most ? `, and other pools take ${holds - most}` : '';
-  return {
-    name: POD_RANGE,
-    least: reach(others.most),
-    most,
-    sum: `${cidr} holds ${counted(holds, 'node')} at a ${prefixOf(perNode)} each${taken}`,
-    gap: NO_SIZES,
-    shared: {
-      name: elsewhere
-        ? `addresses in the pod range ${cidr} of subnet ${lastSegment(rangeIdOf(cluster, pool, range) ?? '')}`
-        : `addresses in ${cluster.name}'s pod range ${cidr}`,
-      free: addresses - others.least - now.least * perNode,
-      perNode,
-    },
+function limitOf(place: PoolPlace, kind: LimitKind, draw: Draw): Limit {
+  const { name, title, size, perNode } = draw;
+  if (size < 0) return { name, kind, least: Infinity, most: Infinity, sum: () => `${title} has no limit` };
+  const used = place.compute.plannedUse?.get(draw.id) ?? draw.used;
+  const [others, inAll] = takenOf(place, kind, draw, used);
+  const now = nodesNow(place.pool);
+  // Running nodes stay when a limit is lowered, and a plan's have yet to fit. Usage shows those that were refused.
+  const staying = (nodes: number): number =>
+    kind.isRange || place.pool.plannedNodes !== undefined
+      ? 0
+      : Math.min(nodes, Math.floor((used ?? Infinity) / perNode));
+  const room = (taken: number): number => Math.max(0, Math.floor(rounded((size - taken) / perNode, 6)));
+  const least = Math.max(staying(now.least), room(others.most));
+  const most = Math.max(staying(used === undefined ? now.least : now.most), room(others.least));
+  const sum = (): string => {
+    const each = perNode > 1 ? ` at a /${32 - Math.log2(perNode)} each` : '';
+    if (kind.isRange)
+      return `${title} holds ${counted(room(0), 'node')}${each}${room(0) > most ? `, and others take ${room(0) - most}` : ''}`;
+    const [taken, takes] = [rounded(others.least, 2), rounded(perNode, 2)];
+    const left = most > room(others.least) ? 'none is left' : `(${size} - ${taken}) / ${takes} = ${most}`;
+    return `${title} is ${size}, others use ${others.least < others.most ? 'at least ' : ''}${taken}, and a node takes ${takes}: ${left}`;
   };
+  const gap =
+    others.most === Infinity ? { reason: `Google gives the limit of ${title}, and not its usage.` } : NO_SIZES;
+  const free = { least: Math.max(0, size - inAll.most), most: Math.max(0, size - inAll.least) };
+  return { name, kind, least, most, sum, gap, shared: { ...draw, free } };
 }
 
-function unknownLimit(pool: Pool, gap: Gap, name = 'quota'): Limit {
+function unknownLimit(pool: Pool, kind: LimitKind, gap: Gap): Limit {
   const least = pool.plannedNodes === undefined ? nodesNow(pool).least : 0;
-  return { name, least, most: Infinity, sum: gap.reason, gap };
+  return { name: 'a limit', kind, least, most: Infinity, sum: () => gap.reason, gap };
 }
 
 /** Without its groups, a fixed pool's size is only the size that it was created with, so no limit proves a shortfall. */
-function withSizeInDoubt({ cluster }: Place, pool: Pool, size: number, limit: Limit): Limit {
+function withSizeInDoubt({ cluster, pool }: PoolPlace, size: number, limit: Limit): Limit {
   if (limit.least >= size) return limit;
   if (limit.most >= size) return { ...limit, gap: UNMEASURED };
   const reason = `Pool ${pool.name} of ${cluster.id} was created with ${counted(size, 'node')}, and ${limit.name} allows ${limit.most}. Its size now is not known.`;
   return { ...limit, most: Infinity, gap: { reason, lacks: 'instance groups' } };
 }
 
-function limitsOf(place: Place, pool: Pool, maximum: number, isPrivate: Reading): Limit[] {
-  const quotas = drawsOf(place, isPrivate).map((draw) =>
-    isGap(draw) ? unknownLimit(pool, draw) : quotaLimit(pool, draw),
-  );
-  const limits = [podRangeLimit(place, pool), ...quotas];
+export function headroomOf(place: PoolPlace, maximum: number, isPrivate: Reading): Headroom {
+  const { pool } = place;
   const isPlanned = pool.address !== undefined || pool.plannedNodes !== undefined;
   const hasKnownMaximum = pool.values.autoscaling || pool.nodesByZone || isPlanned;
-  return hasKnownMaximum ? limits : limits.map((limit) => withSizeInDoubt(place, pool, maximum, limit));
-}
-
-/** `isPrivate` is whether the nodes do without an external address, by their own setting or the cluster's. */
-export function headroomOf(place: Place, maximum: number, isPrivate: Reading): Headroom {
-  const limits = place.pool ? limitsOf(place, place.pool, maximum, isPrivate) : [];
+  const limits: Limit[] = [];
+  const leftOut: Gap[] = [];
+  for (const kind of LIMITS.filter(({ bindsAutoscaler }) => !bindsAutoscaler || pool.values.autoscaling)) {
+    for (const draw of kind.drawsOf(place, isPrivate)) {
+      if (isGap(draw) && draw.isLeftOut) leftOut.push(draw);
+      else {
+        const limit = isGap(draw) ? unknownLimit(pool, kind, draw) : limitOf(place, kind, draw);
+        limits.push(hasKnownMaximum ? limit : withSizeInDoubt(place, maximum, limit));
+      }
+    }
+  }
   return {
     least: Math.min(maximum, ...limits.map(({ least }) => least)),
     most: Math.min(maximum, ...limits.map(({ most }) => most)),
@@ -139,19 +113,18 @@ export function headroomOf(place: Place, maximum: number, isPrivate: Reading): H
       .filter(({ least }) => least < maximum)
       .sort((a, b) => Math.min(a.most, maximum) - Math.min(b.most, maximum)),
     limits,
+    leftOut,
   };
 }
 
-/** Why these limits are not exact. A gap that the user can close comes first. */
-export function firstGap(limits: Limit[]): Gap | undefined {
-  const gaps = limits.flatMap(({ gap }) => gap ?? []);
-  return gaps.find((gap) => gap.lacks && gap !== UNMEASURED) ?? gaps[0];
+/** The two reads that an audit can do without, unless a rule needs them. A Shared VPC's host may never grant its own. */
+export function isOptional({ lacks }: Gap): boolean {
+  return lacks === 'subnets' || lacks === 'global quotas';
 }
 
-export function adviceOn({ cluster }: Place, { name }: Limit): string {
-  if (name === POD_RANGE)
-    return "A pool's range is fixed. Replace the pool with one that has a larger range or fewer pods for each node, or lower its maximum.";
-  const where = `in ${regionOf(cluster.location)} of project ${cluster.project}`;
-  const orPrivate = name === 'IN_USE_ADDRESSES' ? ' make the nodes private,' : '';
-  return `Ask Google for more ${name} ${where},${orPrivate} or lower the pool's maximum.`;
+/** Why these limits are not exact. A gap that the user must close comes first. */
+export function firstGap(limits: Limit[]): Gap | undefined {
+  const gaps = limits.flatMap(({ gap }) => gap ?? []);
+  const closable = gaps.filter((gap) => gap.lacks && gap !== UNMEASURED);
+  return closable.find((gap) => !isOptional(gap)) ?? closable[0] ?? gaps[0];
 }

@@ -1,4 +1,5 @@
-import type { Compute, MachineType } from '../model/fleet.ts';
+import { rawText } from '../base/json.ts';
+import { type Compute, type MachineType, recordsOf, type Values } from '../model/fleet.ts';
 
 const CUSTOM = /^(?:([a-z0-9]+)-)?custom-(\d+|micro|small|medium)-(\d+)(?:-ext)?$/;
 
@@ -27,4 +28,11 @@ export function findMachine(name: string, compute: Compute): MachineType | undef
   const sharedCore = Number.isNaN(Number(cpus));
   const architecture = architectureOfFamily(name);
   return { vcpus: sharedCore ? 2 : Number(cpus), memoryMib: Number(memory), sharedCore, architecture, zones: [] };
+}
+
+/** The GPUs of one node: those that are attached, or else those that come with the machine. */
+export function gpusOf(pool: Values, machine: MachineType | undefined): { type: string; count: number }[] {
+  const attached = recordsOf(pool['node_config.guest_accelerator']);
+  if (attached.length === 0) return machine?.gpus ?? [];
+  return attached.map(({ type, count }) => ({ type: rawText(type), count: Number(count) }));
 }

@@ -1,6 +1,7 @@
 // Each node takes a block of its pool's pod range, so the range limits the nodes.
 import { rawText } from '../base/json.ts';
 import type { Cluster, Pool } from '../model/fleet.ts';
+import { regionOf } from './locations.ts';
 
 const DEFAULT_PODS_PER_NODE = 110;
 
@@ -11,8 +12,11 @@ export interface PodRange {
   perNode: number;
 }
 
-export function prefixOf(addresses: number): string {
-  return `/${32 - Math.log2(addresses)}`;
+/** A routes-based cluster keeps the last /20 of its range for Services. */
+const FOR_SERVICES = 4096;
+
+export function addressesIn(cidr: string): number {
+  return 2 ** (32 - Number(/\/(\d+)$/.exec(cidr)?.[1]));
 }
 
 /** A node gets twice its pods, rounded up to a power of two, unless overprovisioning is switched off. */
@@ -35,14 +39,22 @@ function cidrOf({ values: ofCluster, pools }: Cluster, { values }: Pool): unknow
 
 export function podRangeOf(cluster: Cluster, pool: Pool): PodRange | undefined {
   const cidr = rawText(cidrOf(cluster, pool));
-  const prefix = /\/(\d+)$/.exec(cidr)?.[1];
-  if (!prefix) return undefined;
-  return { cidr, addresses: 2 ** (32 - Number(prefix)), perNode: addressesPerNode(cluster, pool) };
+  const addresses = addressesIn(cidr) - (cluster.values.networking_mode === 'ROUTES' ? FOR_SERVICES : 0);
+  return addresses > 0 ? { cidr, addresses, perNode: addressesPerNode(cluster, pool) } : undefined;
 }
 
-/** Tells a range from every other in the fleet, since networks may reuse addresses. Undefined without the subnet's link. */
-export function rangeIdOf({ values: ofCluster }: Cluster, { values }: Pool, { cidr }: PodRange): string | undefined {
-  const subnet = /projects\/.+/.exec(rawText(values['network_config.subnetwork'] || ofCluster.subnetwork))?.[0];
-  const name = values['network_config.pod_range'] || ofCluster['ip_allocation_policy.cluster_secondary_range_name'];
-  return subnet && `${rawText(name)} ${cidr} ${subnet}`;
+export function podRangeName({ values: ofCluster }: Cluster, { values }: Pool): string {
+  return rawText(values['network_config.pod_range'] || ofCluster['ip_allocation_policy.cluster_secondary_range_name']);
+}
+
+/** Its link, from `projects/` on. In a plan, a bare name is of the cluster's own project and region. */
+export function subnetOf({ values: ofCluster, project, location }: Cluster, { values }: Pool): string | undefined {
+  const subnet = rawText(values['network_config.subnetwork'] || ofCluster.subnetwork);
+  if (subnet.includes('/')) return /projects\/.+/.exec(subnet)?.[0];
+  return subnet ? `projects/${project}/regions/${regionOf(location)}/subnetworks/${subnet}` : undefined;
+}
+
+/** Tells a range from every other in the fleet, since networks may reuse addresses. */
+export function rangeIdOf(cluster: Cluster, pool: Pool, { cidr }: PodRange): string {
+  return `${podRangeName(cluster, pool)} ${cidr} ${subnetOf(cluster, pool) ?? cluster.id}`;
 }

@@ -1,23 +1,11 @@
-// Which of Compute's regional quotas a node draws on, and how much.
+// Which of Compute's quotas a node draws on, and how much.
 import { rawText } from '../base/json.ts';
-import { type Place, type Reading, recordsOf, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
-import { familyMetric, type FamilyQuota, type Quota, quotaScope } from '../model/quota.ts';
+import { type Place, type Reading, resourceOf, UNKNOWN, type Values } from '../model/fleet.ts';
+import { familyMetric, type FamilyQuota, OTHER_FAMILIES, type Quota, quotaScope } from '../model/quota.ts';
+import { type Draw, type Gap, isGap, type PoolPlace } from './draw.ts';
+import { localSsdsOf } from './hardware.ts';
 import { regionOf } from './locations.ts';
-import { familyOf, findMachine } from './machines.ts';
-
-/** Why a limit cannot be worked out. */
-export interface Gap {
-  reason: string;
-  /** The data that would close the gap. Where there is none, Google does not publish what is needed. */
-  lacks?: 'quotas' | 'family quotas' | 'machine types' | 'instance groups' | 'settings';
-}
-
-/** What one node takes of one quota. */
-export interface Draw {
-  metric: string;
-  perNode: number;
-  quota: Quota;
-}
+import { familyOf, findMachine, gpusOf } from './machines.ts';
 
 /** E2 has a metric of its own too, which Compute does not enforce. */
 const ON_GENERAL_CPUS = ['e2', 'n1', 'f1', 'g1'];
@@ -34,6 +22,8 @@ const DISK_METRICS = new Map([
 
 /** The GPUs that have a regional metric. Later ones have a limit for each family, in the Cloud Quotas API. */
 const GPUS_WITH_OWN_METRIC = ['K80', 'P4', 'P100', 'T4', 'V100', 'A100', 'A100_80GB', 'L4'];
+
+const SPOT_LOCAL_SSD = 'PREEMPTIBLE_LOCAL_SSD_GB';
 
 const SETTINGS = ['machine_type', 'disk_type', 'disk_size_gb', 'spot', 'preemptible', 'guest_accelerator'];
 
@@ -75,10 +65,7 @@ function machineDemands({ compute }: Place, values: Values): (Demand | Gap)[] {
     return [{ reason: 'Its machines come from a reservation or from sole-tenant nodes, whose size is not read.' }];
 
   const machine = findMachine(name, compute);
-  const attached = recordsOf(values['node_config.guest_accelerator']);
-  const gpus = (attached.length > 0 ? attached : (machine?.gpus ?? [])).map(({ type, count }) =>
-    gpuDemand(rawText(type), Number(count)),
-  );
+  const gpus = gpusOf(values, machine).map(({ type, count }) => gpuDemand(type, count));
   if (ON_GPU_QUOTA_ONLY.includes(family) && gpus.length > 0) return gpus;
   if (!machine) return [...gpus, { reason: `The size of ${name} was not read.`, lacks: 'machine types' }];
   return [{ metric: cpuMetric(family), spotMetric: 'PREEMPTIBLE_CPUS', perNode: machine.vcpus }, ...gpus];
@@ -92,6 +79,14 @@ function diskDemand(values: Values): Demand | Gap {
     : { reason: 'The quota for its boot disks is not known.' };
 }
 
+/** A local SSD has 375 GB, and 3,000 on Z3. The regional metric for them is deprecated. */
+function localSsdDemands(values: Values): Demand[] {
+  const family = familyOf(rawText(values['node_config.machine_type']).toLowerCase());
+  const perNode = localSsdsOf(values) * (family === 'z3' ? 3000 : 375);
+  const metric = familyMetric('LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY', family);
+  return perNode > 0 ? [{ metric, spotMetric: SPOT_LOCAL_SSD, perNode }] : [];
+}
+
 function demandsOf(place: Place, isPrivate: Reading): (Demand | Gap)[] {
   const { values, unknown } = resourceOf(place);
   const unsettled = SETTINGS.find((key) => unknown.has(`node_config.${key}`));
@@ -103,6 +98,7 @@ function demandsOf(place: Place, isPrivate: Reading): (Demand | Gap)[] {
   return [
     ...machineDemands(place, values),
     diskDemand(values),
+    ...localSsdDemands(values),
     { metric: 'INSTANCES', perNode: 1 },
     ...(isPrivate === true ? [] : [address]),
   ];
@@ -112,16 +108,28 @@ export function scopeOf({ cluster }: Place): string {
   return quotaScope(cluster.project, regionOf(cluster.location));
 }
 
+function drawOn(scope: string, metric: string, perNode: number, { limit, usage }: Quota): Draw {
+  return {
+    name: metric.replace(/:.*/, ''),
+    id: `${scope} ${metric}`,
+    title: metric,
+    size: limit,
+    perNode,
+    used: usage,
+  };
+}
+
 function drawOf(place: Place, quotas: Record<string, Quota>, { metric, spotMetric, perNode }: Demand): Draw | Gap {
   const scope = scopeOf(place);
   const { values } = resourceOf(place);
   if (spotMetric && ['spot', 'preemptible', 'flex_start'].some((key) => values[`node_config.${key}`])) {
     const quota = quotas[spotMetric];
     if (!quota) return { reason: `Google lists no ${spotMetric} quota for ${scope}.` };
-    if (quota.limit !== 0) return { metric: spotMetric, perNode, quota };
+    if (quota.limit !== 0) return drawOn(scope, spotMetric, perNode, quota);
   }
-  const quota = (isFamilyMetric(metric) ? place.compute.familyQuotas?.[scope] : quotas)?.[metric];
-  if (quota) return { metric, perNode, quota };
+  const known = isFamilyMetric(metric) ? place.compute.familyQuotas?.[scope] : quotas;
+  const quota = known?.[metric] ?? known?.[metric.replace(/:.*/, `:${OTHER_FAMILIES}`)];
+  if (quota) return drawOn(scope, metric, perNode, quota);
   const reason = `The ${metric} quota of ${scope} is not known.`;
   if (isFamilyMetric(metric)) return { reason, lacks: 'family quotas' };
   // Compute leaves Hyperdisk out of some regions' lists, and no permission changes that.
@@ -132,14 +140,26 @@ function isFamilyMetric(metric: string): boolean {
   return metric.includes(':');
 }
 
-export function isGap(value: object): value is Gap {
-  return 'reason' in value;
-}
-
-export function drawsOf(place: Place, isPrivate: Reading): (Draw | Gap)[] {
+export function regionalDrawsOf(place: Place, isPrivate: Reading): (Draw | Gap)[] {
   const quotas = place.compute.quotas?.[scopeOf(place)];
   if (!quotas) return [{ reason: `The quotas of ${scopeOf(place)} are not known.`, lacks: 'quotas' }];
   return demandsOf(place, isPrivate).map((demand) => (isGap(demand) ? demand : drawOf(place, quotas, demand)));
+}
+
+/** A project without such a cap does not list it. */
+export function globalDrawsOf(place: PoolPlace): (Draw | Gap)[] {
+  const { project } = place.cluster;
+  const quotas = place.compute.globalQuotas?.[project];
+  if (!quotas)
+    return [
+      { reason: `The global quotas of ${project} are not known.`, lacks: 'global quotas', isLeftOut: quotas !== null },
+    ];
+  // The regional quotas already report a machine that is not known.
+  return machineDemands(place, place.pool.values).flatMap((demand) => {
+    if (isGap(demand)) return [];
+    const metric = demand.metric.includes('GPUS') ? 'GPUS_ALL_REGIONS' : 'CPUS_ALL_REGIONS';
+    return quotas[metric] ? [drawOn(project, metric, demand.perNode, quotas[metric])] : [];
+  });
 }
 
 /** The quotas with a limit for each family that these machines may draw on. */
@@ -151,6 +171,6 @@ export function familyQuotasFor(machineType: string): FamilyQuota[] {
 
 /** Whether nodes can draw on it. A region has more than a hundred quotas, and the others are not kept. */
 export function isNodeQuota(metric: string): boolean {
-  const others = ['INSTANCES', 'IN_USE_ADDRESSES', ...DISK_METRICS.values()];
+  const others = ['INSTANCES', 'IN_USE_ADDRESSES', SPOT_LOCAL_SSD, ...DISK_METRICS.values()];
   return others.includes(metric) || (/[CG]PUS$/.test(metric) && !metric.startsWith('COMMITTED_'));
 }

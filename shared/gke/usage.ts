@@ -1,6 +1,7 @@
-// What pools have today: their nodes, and the addresses that those take of a pod range.
-import { type Cluster, type Place, type Pool, type Snapshot, stringsOf } from '../model/fleet.ts';
-import { type PodRange, podRangeOf, rangeIdOf } from './pod-ranges.ts';
+// What pools have today: their nodes, and what those hold of each limit.
+import { type Place, type Pool, type Snapshot, stringsOf } from '../model/fleet.ts';
+import { isGap, type PoolPlace } from './draw.ts';
+import type { LimitKind } from './limits.ts';
 
 /** A number that is known to lie between two others. It is exact when they are equal. */
 export interface Bounds {
@@ -8,9 +9,24 @@ export interface Bounds {
   most: number;
 }
 
+declare module '../model/fleet.ts' {
+  interface Compute {
+    /** Every audited cluster, so that a pool can be judged among the others. A snapshot file leaves it out. */
+    fleet?: Cluster[];
+    /** With a plan, what Google's figures for usage would be after the apply, by the draw's id. */
+    plannedUse?: Map<string, number>;
+  }
+}
+
+export function withFleet(snapshot: Snapshot): Snapshot {
+  return { ...snapshot, compute: { ...snapshot.compute, fleet: snapshot.clusters } };
+}
+
 /** The nodes that today's usage counts for a pool. */
-export function nodesNow({ nodesByZone, plannedNodes, values }: Pool): Bounds {
-  const measured = plannedNodes ?? (nodesByZone && Object.values(nodesByZone).reduce((sum, nodes) => sum + nodes, 0));
+export function nodesNow({ nodesByZone, creating, plannedNodes, values }: Pool): Bounds {
+  const measured =
+    plannedNodes ??
+    (nodesByZone && Object.values(nodesByZone).reduce((sum, nodes) => sum + nodes, 0) - (creating?.short ?? 0));
   if (measured !== undefined) return { least: measured, most: measured };
   const eachZone = values.autoscaling ? values['autoscaling.max_node_count'] : values.node_count;
   const most =
@@ -18,76 +34,45 @@ export function nodesNow({ nodesByZone, plannedNodes, values }: Pool): Bounds {
   return { least: 0, most: Number(most) };
 }
 
-/** The addresses that a cluster's pools take of one range. */
-interface RangeUse extends Bounds {
+/** What the audited pools hold of one thing. */
+interface Holding extends Bounds {
   byPool: Map<string, Bounds>;
-  smallestBlock?: number;
+  /** The least that one node takes. */
+  unit: number;
 }
 
-export const NO_USE: RangeUse = { least: 0, most: 0, byPool: new Map() };
-const rangeUses = new WeakMap<Cluster, Map<string, RangeUse>>();
+const holdings = new WeakMap<object, Map<LimitKind, Map<string, Holding>>>();
 
-/** By range. It is summed once for a cluster, and not again for each of its pools. */
-export function rangeUseIn(cluster: Cluster): Map<string, RangeUse> {
-  const known = rangeUses.get(cluster);
+/** By the draw's id. It is summed once for a fleet, when a pool first needs it. */
+function holdingsOf({ cluster: own, compute }: Place, kind: LimitKind): Map<string, Holding> {
+  const byKind = holdings.get(compute.fleet ?? own) ?? new Map<LimitKind, Map<string, Holding>>();
+  holdings.set(compute.fleet ?? own, byKind);
+  const known = byKind.get(kind);
   if (known) return known;
-  const uses = new Map<string, RangeUse>();
-  for (const pool of cluster.pools) {
-    const range = podRangeOf(cluster, pool);
-    if (!range) continue;
-    const { cidr, perNode } = range;
-    const nodes = nodesNow(pool);
-    const own = { least: nodes.least * perNode, most: nodes.most * perNode };
-    const { least, most, byPool, smallestBlock = perNode } = uses.get(cidr) ?? { ...NO_USE, byPool: new Map() };
-    uses.set(cidr, {
-      least: least + own.least,
-      most: most + own.most,
-      byPool: byPool.set(pool.name, own),
-      smallestBlock: Math.min(smallestBlock, perNode),
-    });
-  }
-  rangeUses.set(cluster, uses);
-  return uses;
-}
-
-/** The addresses that the fleet takes of one range. */
-interface FleetUse extends Bounds {
-  byCluster: Map<string, Bounds>;
-}
-
-declare module '../model/fleet.ts' {
-  interface Compute {
-    /** By `rangeIdOf`. It is worked out from the clusters, so a snapshot file leaves it out. */
-    podRanges?: Record<string, FleetUse>;
-  }
-}
-
-/** Adds what each cluster takes of each pod range, so that a pool can be judged without the other clusters at hand. */
-export function withPodRanges(snapshot: Snapshot): Snapshot {
-  const podRanges: Record<string, FleetUse> = {};
-  for (const cluster of snapshot.clusters) {
+  const byId = new Map<string, Holding>();
+  for (const cluster of compute.fleet ?? [own]) {
     for (const pool of cluster.pools) {
-      const range = podRangeOf(cluster, pool);
-      const id = range && rangeIdOf(cluster, pool, range);
-      if (!range || !id) continue;
       const nodes = nodesNow(pool);
-      const inAll: FleetUse = podRanges[id] ?? { least: 0, most: 0, byCluster: new Map() };
-      const own = inAll.byCluster.get(cluster.id) ?? { least: 0, most: 0 };
-      for (const use of [inAll, own]) {
-        use.least += nodes.least * range.perNode;
-        use.most += nodes.most * range.perNode;
+      // External addresses always come with Google's figure, so they need no count.
+      for (const draw of kind.drawsOf({ cluster, pool, compute }, true)) {
+        if (isGap(draw)) continue;
+        const held = { least: nodes.least * draw.perNode, most: nodes.most * draw.perNode };
+        const inAll = byId.get(draw.id) ?? { least: 0, most: 0, byPool: new Map(), unit: draw.perNode };
+        inAll.least += held.least;
+        inAll.most += held.most;
+        inAll.unit = Math.min(inAll.unit, draw.perNode);
+        inAll.byPool.set(`${cluster.id} ${pool.name}`, held);
+        byId.set(draw.id, inAll);
       }
-      inAll.byCluster.set(cluster.id, own);
-      podRanges[id] = inAll;
     }
   }
-  return { ...snapshot, compute: { ...snapshot.compute, podRanges } };
+  byKind.set(kind, byId);
+  return byId;
 }
 
-/** The addresses that other clusters take of a pool's range. Undefined if no other cluster of the audit is on it. */
-export function takenByOtherClusters({ cluster, compute }: Place, pool: Pool, range: PodRange): Bounds | undefined {
-  const inAll = compute.podRanges?.[rangeIdOf(cluster, pool, range) ?? ''];
-  const own = inAll?.byCluster.get(cluster.id);
-  if (!inAll || (own && inAll.byCluster.size === 1)) return undefined;
-  return { least: inAll.least - (own?.least ?? 0), most: inAll.most - (own?.most ?? 0) };
+/** The pool may be a copy with other settings, so its own share is that of the fleet's pool of its name. */
+export function heldByOthers(place: PoolPlace, kind: LimitKind, id: string): Bounds & { unit?: number } {
+  const { least = 0, most = 0, byPool, unit } = holdingsOf(place, kind).get(id) ?? {};
+  const own = byPool?.get(`${place.cluster.id} ${place.pool.name}`);
+  return { least: least - (own?.least ?? 0), most: most - (own?.most ?? 0), unit };
 }

@@ -45,10 +45,16 @@ export interface Pool extends Resource {
   gkeOwned: boolean;
   /** Links to its instance groups, until their sizes are looked up. */
   instanceGroups?: string[];
+  /** What its instance groups ask for. */
   nodesByZone?: Record<string, number>;
+  /** Set while groups have nodes to create. `short` is how many of `nodesByZone` do not exist, without an upgrade's extra nodes. */
+  creating?: { short: number; groups: { path: string; zone: string; nodes: number }[] };
   /** The Terraform address, for a pool that comes from a plan. */
   address?: string;
 }
+
+/** The subject of the finding about nodes that a pool's groups have yet to create. */
+export const NOT_CREATED = 'nodes not created';
 
 export interface Cluster extends Resource {
   id: string;
@@ -57,6 +63,8 @@ export interface Cluster extends Resource {
   name: string;
   projectNumber?: string;
   health?: Health;
+  /** When its certificate authority expires. Left out where the certificate could not be read. */
+  authorityExpires?: string;
   changing: boolean;
   /** The settings that providers before 6.49 read from older API fields. */
   olderValues?: Values;
@@ -79,12 +87,33 @@ export interface MachineType {
   zones: string[];
 }
 
+export interface Subnet {
+  cidr: string;
+  /** The secondary ranges, by name. */
+  ranges: Record<string, string>;
+  /** The addresses of `cidr` that are free, where Compute says. */
+  free?: number;
+}
+
+/** What a plan holds besides its clusters and pools. */
+export interface PlannedCapacity {
+  /** The project and the region are empty where the code leaves them to the provider. */
+  subnets: (Subnet & { name: string; project: string; region: string })[];
+  /** The pool that a new cluster starts with and Terraform then removes, by the cluster's address. */
+  firstPools: Record<string, Values>;
+}
+
 /** What the datasets have read. A dataset adds its own optional field from its own file. */
 export interface Compute {
   zones: Record<string, Zone>;
   machineTypes: Record<string, MachineType>;
   /** The zones whose machine types were listed, so that an absent type is known not to be offered. */
   machineTypeZones: string[];
+  /** By link, from `projects/` on. Null where Google was asked and did not give it. */
+  subnets?: Record<string, Subnet | null>;
+  /** The days on which support ends, by minor version. */
+  support?: Record<string, { standard?: string; extended?: string }>;
+  planned?: PlannedCapacity;
 }
 
 export interface Snapshot {

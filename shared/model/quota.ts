@@ -12,8 +12,11 @@ export function quotaScope(project: string, region: string): string {
 }
 
 /** The quotas that have a limit for each family of machines or GPUs. */
-export const FAMILY_QUOTAS = ['CPUS_PER_VM_FAMILY', 'GPUS_PER_GPU_FAMILY'] as const;
+export const FAMILY_QUOTAS = ['CPUS_PER_VM_FAMILY', 'GPUS_PER_GPU_FAMILY', 'LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY'] as const;
 export type FamilyQuota = (typeof FAMILY_QUOTAS)[number];
+
+/** Stands for every family that has no limit of its own. */
+export const OTHER_FAMILIES = '*';
 
 /** The name for one family's limit, such as `CPUS_PER_VM_FAMILY:N4`. */
 export function familyMetric(metric: FamilyQuota, family: string): string {

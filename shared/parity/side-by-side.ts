@@ -7,9 +7,10 @@ import { AuditSize } from '../io/audit-size.ts';
 import type { Group, Rules } from '../matrix/schema.ts';
 import { type Cluster, mapOf, type Place, type Reading, type Snapshot, UNKNOWN } from '../model/fleet.ts';
 import type { States } from '../model/terraform.ts';
+import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Cell } from './cells.ts';
 import { fleetFactsOf } from './facts.ts';
-import { memberOf } from './members.ts';
+import { type Member, memberOf } from './members.ts';
 import type { Row } from './peers.ts';
 import { type AuditedGroup, withRows } from './rows.ts';
 import { Table } from './table.ts';
@@ -69,15 +70,25 @@ function linesOf(table: Table, group: AuditedGroup, row: Row, a: Place, b: Place
   });
 }
 
-/** `shared` is a group that has both. Its roles pair their pools, and its `varies_by` gives them more own names. */
-export function sideBySide(snapshot: Snapshot, [a, b]: [Cluster, Cluster], now: number, shared: Group = {}): Pair[] {
+function factsOf(snapshot: Snapshot, clusters: Cluster[], now: number): FleetFacts {
   const given = {
-    snapshot: { ...snapshot, clusters: [a, b], projects: [], listedWhole: [] },
+    snapshot: { ...snapshot, clusters, projects: [], listedWhole: [] },
     states: NO_STATES,
     matrix: {},
     now,
   };
-  const facts = { ...fleetFactsOf({ ...given, auditSize: new AuditSize(Infinity) }), rolloutsOn: new Map() };
+  return fleetFactsOf({ ...given, auditSize: new AuditSize(Infinity) });
+}
+
+/** The two as members of a group that has both, with its roles and their rules. */
+export function asMembers(snapshot: Snapshot, clusters: Cluster[], now: number, shared: Group = {}): Member[] {
+  const facts = factsOf(snapshot, clusters, now);
+  return clusters.map((cluster) => memberOf(facts, shared, cluster, false));
+}
+
+/** `shared` is a group that has both. Its roles pair their pools, and its `varies_by` gives them more own names. */
+export function sideBySide(snapshot: Snapshot, [a, b]: [Cluster, Cluster], now: number, shared: Group = {}): Pair[] {
+  const facts = { ...factsOf(snapshot, [a, b], now), rolloutsOn: new Map() };
   const pairsUnder = (pools: Group['pools']): (Pair & { role?: string })[] => {
     const rules = { same: comparedIn(a, b), varies_by: shared.varies_by, pools };
     const members = [a, b].map((cluster) => memberOf(facts, rules, cluster, false));

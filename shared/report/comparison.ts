@@ -2,9 +2,10 @@ import picocolors from 'picocolors';
 import { shortName } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
-import { counted, inert } from '../base/text.ts';
+import { capitalised, counted, inert } from '../base/text.ts';
 import { UNKNOWN } from '../model/fleet.ts';
 import type { Line, Pair } from '../parity/side-by-side.ts';
+import type { Answer, Takeover } from './takeover.ts';
 
 /** A longer value pushes its neighbour along, and not the whole column. */
 const WIDEST_COLUMN = 48;
@@ -62,4 +63,16 @@ export function renderComparison(
   const verdict =
     differences > 0 ? `${counted(differences, 'difference')}.` : 'No difference, own names, ranges and zones apart.';
   return { text: `${text.join('\n')}\n\n${verdict}\n`, differences };
+}
+
+export function renderTakeover({ question, now, grown, sums = [] }: Takeover): string {
+  const line = (label: string, { verdict, reason }: Answer): string =>
+    `  ${label}  ${[`${capitalised(verdict)}.`, reason].filter(Boolean).join(' ')}`;
+  const lines = [
+    question,
+    line("At today's load:", now),
+    line('At full size:   ', grown),
+    ...sums.map((sum) => `    ${sum}`),
+  ];
+  return `${lines.map(inert).join('\n')}\n`;
 }

@@ -43,6 +43,9 @@ const pool = z.object({
   changing: z.boolean(),
   gkeOwned: z.boolean(),
   nodesByZone: z.record(z.string(), z.number()).optional(),
+  creating: z
+    .object({ short: z.number(), groups: z.array(z.object({ path: text, zone: text, nodes: z.number() })) })
+    .optional(),
   values: poolValues,
   reported,
 });
@@ -54,6 +57,7 @@ const cluster = z.object({
   name: z.string(),
   projectNumber: z.string().optional(),
   health: health.optional(),
+  authorityExpires: z.string().optional(),
   changing: z.boolean(),
   values: clusterValues,
   reported,
@@ -91,7 +95,7 @@ export function* snapshotPieces({ observedAt, ...snapshot }: Snapshot, now: stri
     unknown: undefined,
     pools: each.pools.map((inner) => ({ ...inner, unknown: undefined })),
   }));
-  const { podRanges: _derived, ...read } = snapshot.compute;
+  const { fleet: _derived, ...read } = snapshot.compute;
   yield* jsonPieces({ format: FORMAT, version: VERSION, takenAt, attributes, ...snapshot, compute: read, clusters }, 2);
   yield '\n';
 }

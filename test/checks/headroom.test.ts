@@ -4,7 +4,7 @@ import { snapshotText } from '../../shared/sources/snapshot-file.ts';
 import { auditOf, gistOf, NOW, reportOf } from '../support/audits.ts';
 import { cluster, FIXED, merge, withConfig, withPool } from '../support/clusters.ts';
 import { instanceGroupsOf, MACHINE_TYPES, ZONES } from '../support/compute.ts';
-import { quotaInfo, region } from '../support/stand-in/quotas.ts';
+import { projectInfo, quotaInfo, region, subnet } from '../support/stand-in/quotas.ts';
 import { planOf } from '../support/states.ts';
 
 const WEB = 'acme/us-west1/web';
@@ -17,11 +17,20 @@ const T4 = {
   accelerators: [{ acceleratorType: 'nvidia-tesla-t4', acceleratorCount: '2' }],
 };
 
+const OPTIONAL = { subnets: [subnet('acme', 'us-west1')], project: projectInfo('acme') };
+
 /** Each pool has one node in each of its three zones. */
 function saved(clusters, quotas, { matrix = ON, more = {}, ...rest } = {}) {
   const live = [clusters].flat();
   const regions = [region('acme', 'us-west1', quotas)];
-  const dumps = { zones: ZONES, machines: MACHINE_TYPES, groups: instanceGroupsOf(live), regions, ...more };
+  const dumps = {
+    zones: ZONES,
+    machines: MACHINE_TYPES,
+    groups: instanceGroupsOf(live),
+    regions,
+    ...OPTIONAL,
+    ...more,
+  };
   return { live, dumps, matrix, ...rest };
 }
 
@@ -115,7 +124,7 @@ describe('clusters that share a pod range, where GKE gives no figure for its use
   test('are counted again from a snapshot', async () => {
     const { checked } = await auditOf(saved(pair(60), {}));
     const snapshot = snapshotText(checked.snapshot, '2027-01-04T09:00:00Z');
-    expect(snapshot).not.toContain('podRanges');
+    expect(snapshot).not.toContain('"fleet": [');
     expect(await shortfalls({ dumps: { snapshot }, matrix: ON })).toEqual(['pod range 68']);
   });
 });
@@ -179,7 +188,8 @@ describe('what is not known is not roomy', () => {
       status: 'clean',
       skipped: [{ reason: expect.stringContaining('not its usage') }],
     });
-    expect(await gistOf(limited({ C4: 5000 }))).toEqual(['blind cannot-evaluate']);
+    expect(await shortfalls(limited({ C4: 5000 }))).toEqual(['CPUS_PER_VM_FAMILY 3']);
+    expect(await gistOf(saved(live, {}))).toEqual(['blind cannot-evaluate']);
   });
 
   test('a snapshot keeps the quotas', async () => {

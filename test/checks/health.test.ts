@@ -1,9 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { snapshotText } from '../../shared/sources/snapshot-file.ts';
-import { auditOf, gistOf, NOW, reportOf } from '../support/audits.ts';
+import { auditOf, gist, gistOf, NOW, reportOf, useStandIn } from '../support/audits.ts';
 import { cluster, withPool } from '../support/clusters.ts';
+import { instanceGroupsOf } from '../support/compute.ts';
+import { googleError } from '../support/stand-in/http.ts';
 
 const WEB = 'acme/us-west1/web';
 const ON = 'checks: { health: warning }';
@@ -66,4 +68,105 @@ test('a suggested waiver for an overdue blue-green upgrade does not cover the ne
   const matrix = `${ON}\nwaivers:\n  ${waiverLine(waiverFor(findings), NOW)}`;
   expect(await gistOf({ live: first, matrix })).toEqual([]);
   expect(await gistOf({ live: next, matrix })).toEqual(['health web/main blue-green upgrade']);
+});
+
+test('a certificate authority is reported from 60 days before it expires, and a scrubbed one is not checked', async () => {
+  const on = (day) => gistOf({ live: [cluster(WEB)], now: Date.parse(day) });
+  expect([await on('2054-03-18'), await on('2054-03-20'), await on('2055-01-01')]).toEqual([
+    [],
+    ['health web certificate authority'],
+    ['health web certificate authority'],
+  ]);
+  const scrubbed = cluster(WEB, { masterAuth: { clusterCaCertificate: 'REDACTED' } });
+  expect(await reportOf({ live: [scrubbed] })).toMatchObject({
+    findings: [],
+    skipped: [{ source: 'certificate authority' }],
+  });
+});
+
+test.each([
+  ['1.32.9-gke.1', []],
+  ['1.31.9-gke.1', ['health web/main version skew']],
+])('a pool on %s under 1.34', async (version, expected) => {
+  expect(await gistOf({ live: [withPool(WEB, { version })] })).toEqual(expected);
+});
+
+describe('from Google', () => {
+  const standIn = useStandIn();
+  const audit = (matrix = 'projects: [acme]') => auditOf({ matrix, env: standIn.env });
+  const REFUSED = googleError(403, 'Permission denied', 'forbidden');
+  const failure = (timestamp, action = 'CREATING') => ({
+    timestamp,
+    error: { code: 'ZONE_RESOURCE_POOL_EXHAUSTED', message: 'No machines.' },
+    instanceActionDetails: { action },
+  });
+  const growing = (errors) => {
+    standIn.clusters = [cluster(WEB)];
+    Object.assign(standIn, {
+      sizes: { main: 4 },
+      creating: { 'main/us-west1-b': 3 },
+      groupErrors: { 'us-west1-b': errors },
+    });
+  };
+
+  test("nodes that never came have Compute's error, wait an hour, and outlast a snapshot", async () => {
+    growing([failure('2027-01-04T00:55:00.000-08:00')]);
+    const rule = `groups: { g: { clusters: [${WEB}], pools: { main: { expect: { nodes_total: { min: 12 } } } } } }`;
+    const { report, checked } = await audit(rule);
+    const message = 'Compute keeps failing to create 3 nodes in us-west1-b. ZONE_RESOURCE_POOL_EXHAUSTED: No machines.';
+    expect(report.findings).toMatchObject([
+      { attribute: 'nodes_total', live: 9 },
+      { severity: 'warning', message },
+    ]);
+    for (const finding of report.findings)
+      expect(checked.explanations(finding)).toEqual([{ by: 'operation', isVersionOrSize: false }]);
+    expect(standIn.count(/listErrors/)).toBe(1);
+    const dumps = { snapshot: snapshotText(checked.snapshot, report.audited_at) };
+    expect((await reportOf({ dumps, now: Date.parse('2027-02-01') })).findings).toMatchObject([{ message }]);
+
+    standIn.groupErrors = {};
+    expect((await audit()).checked.resolution(report.findings[1])).toBe('unread');
+    standIn.creating = {};
+    expect((await audit()).checked.resolution(report.findings[1])).toBe('fixed');
+  });
+
+  test.each([[[]], [[failure('2027-01-03T09:00:00Z')]], [[failure('2027-01-04T08:59:00Z', 'DELETING')]]])(
+    'a scale-up with the errors %j is no finding',
+    async (errors) => {
+      growing(errors);
+      expect((await audit()).report.findings).toEqual([]);
+    },
+  );
+
+  test('where the errors are refused it waits, and in saved files it is a note until they are there', async () => {
+    growing([]);
+    standIn.fail(/listErrors/, REFUSED);
+    expect((await audit()).report.findings).toMatchObject([
+      { severity: 'warning', explained_by: 'operation', advice: expect.stringContaining('instanceGroupManagers.get') },
+    ]);
+    const live = [cluster(WEB)];
+    const groups = instanceGroupsOf(live, { main: 4 }, standIn.creating);
+    expect((await reportOf({ live, dumps: { groups } })).findings).toMatchObject([{ severity: 'info' }]);
+    const instance = groups[1].selfLink.replace('instanceGroupManagers', 'instances').replace(/grp$/, 'x7k2');
+    const errors = [{ ...failure('2027-01-04T08:59:00Z'), instanceActionDetails: { action: 'CREATING', instance } }];
+    expect(await gistOf({ live, dumps: { groups, errors } })).toEqual(['health web/main nodes not created']);
+  });
+
+  test('the end of support takes one call for each minor version, and follows the channel', async () => {
+    const old = (name, rest) => cluster(`acme/us-west1/${name}`, { currentMasterVersion: '1.33.1-gke.1', ...rest });
+    standIn.clusters = [cluster(WEB), old('a'), old('b', { releaseChannel: { channel: 'EXTENDED' } })];
+    standIn.supportEnds = { 1.33: ['2027-02-28', '2027-12-31T00:00:00Z'] };
+    const rule = 'projects: [acme]\nbaseline: { expect: { end_of_support: { min: 2028-01-01 } } }';
+    expect(gist((await audit()).report)).toEqual(['health a end of support']);
+    expect(standIn.count(/UpgradeInfo/)).toBe(2);
+    const { findings } = (await audit(rule)).report;
+    expect(findings.flatMap(({ attribute, live }) => (attribute ? live : []))).toEqual(['2027-02-28', '2027-12-31']);
+
+    standIn.fail(/UpgradeInfo/, REFUSED);
+    expect((await audit()).report).toMatchObject({
+      status: 'clean',
+      skipped: expect.arrayContaining([expect.objectContaining({ source: 'support dates of project acme' })]),
+    });
+    expect(gist((await audit(rule)).report)).toEqual(['blind cannot-evaluate']);
+  });
 });

@@ -31,3 +31,29 @@ test('list reads them for reachable_nodes', async () => {
   const { stdout } = await run(['list', 'pools', '--columns=reachable_nodes', '--format=json']);
   expect(JSON.parse(stdout)).toMatchObject([{ pool: 'main', reachable_nodes: 12 }]);
 });
+
+test('list says when support ends, and doctor passes its probes for what is not there', async () => {
+  const { stdout } = await run(['list', 'clusters', '--columns=end_of_support', '--format=json']);
+  expect(JSON.parse(stdout)).toMatchObject([{ end_of_support: '2040-01-31' }]);
+  expect((await run(['doctor'], 'checks: { headroom: warning }')).stdout).toContain('can be read too');
+  standIn.fail(
+    /listErrors|UpgradeInfo|subnetworks|compute\/v1\/projects\/acme(?:\?|$)/,
+    googleError(403, 'Denied', 'forbidden'),
+  );
+  const refused = (await run(['doctor'], 'checks: { headroom: warning }')).stdout;
+  for (const permission of ['instanceGroupManagers.get', 'clusters.get', 'subnetworks.list', 'projects.get'])
+    expect(refused).toContain(permission);
+});
+
+test('compare and the demo end with whether the second could take over', async () => {
+  standIn.clusters = ['web', 'api'].map((name, at) => cluster(`acme/${['us-east1', 'us-west1'][at]}/${name}`));
+  standIn.quotas = { 'acme/us-west1': { N2_CPUS: [96, 24] } };
+  const { stdout } = await cli(['compare', 'acme/us-east1/web', 'acme/us-west1/api'], {
+    cwd: scratch(),
+    env: standIn.env,
+  });
+  expect(stdout).toMatch(/Could api take over from web\?\n.*Yes\.\n.*No\. .*18 nodes.*12 nodes.*N2_CPUS is 96/);
+  expect((await cli(['demo'])).stdout).toMatch(
+    /Could standby take over from primary\?\n.*Yes\.\n.*No\. .*N2_CPUS is 96/,
+  );
+});

@@ -20,6 +20,9 @@ const LISTS = {
   machines: 'compute machine-types list',
   groups: 'compute instance-groups managed list',
   regions: 'compute regions list',
+  project: 'compute project-info describe',
+  subnets: 'compute networks subnets list',
+  support: 'container clusters get-upgrade-info east --location=us-east1',
   families: 'quotas info list --service=compute.googleapis.com',
 };
 
@@ -38,6 +41,8 @@ test.each(['json', 'yaml'])('dumps in %s give the same report as the API', async
   standIn.sizes = { 'fixed/us-west1-a': 2 };
   standIn.quotas = { 'acme/us-west1': { N2_CPUS: [96, 56] } };
   standIn.familyLimits = { N4: 24 };
+  standIn.subnets = { 'acme/us-east1': { ipCidrRange: '10.0.0.0/28' } };
+  standIn.globalQuotas = { acme: { CPUS_ALL_REGIONS: [9000, 0] } };
   const cwd = scratch({ 'parity.yaml': MATRIX, 'live/.keep': '' });
   acceptBatches(standIn);
   const shell = shellFor(standIn);
@@ -50,9 +55,11 @@ test.each(['json', 'yaml'])('dumps in %s give the same report as the API', async
   expect(gist(saved)).toEqual([
     'divergence west/fixed max_nodes_total (peers)',
     'divergence west/fixed min_nodes_total (peers)',
+    'headroom east/main node subnet',
     'headroom new/main CPUS_PER_VM_FAMILY',
     'headroom west/main N2_CPUS',
     'health west/main',
   ]);
   expect(saved.findings).toEqual(live.findings);
+  expect(saved.skipped).toEqual(live.skipped);
 });

@@ -10,6 +10,8 @@ const node = (changes) => ({ vcpus: 8, memory: 256 * GIB, hugePages: 0, maxPods:
 test.each([
   [{ vcpus: 1 }, 0.94, 0.94],
   [{ vcpus: 4 }, 3.92, 3.92],
+  [{ vcpus: 4, maxPods: 111 }, 3.52, 3.52],
+  [{ vcpus: 256, maxPods: 256, capped: 'maybe' }, 254.89, 255],
   [{ vcpus: 64, capped: 'maybe' }, 63.77, 63.77],
   [{ vcpus: 2, isSharedCoreE2: true }, 0.94, 0.94],
   [{ vcpus: 416, capped: 'maybe' }, 414.89, 415],
@@ -30,18 +32,31 @@ test.each([
   expect(high / low).toBeLessThan(1.01);
 });
 
+// In MiB, from the table of what the system keeps in GKE's autoscaler: the least and the most for 1.30 and later.
+test.each([
+  [{ memory: 2 * GIB }, 1346, 1365],
+  [{ memory: 4 * GIB }, 2788, 2806],
+  [{ memory: 8 * GIB }, 6014, 6032],
+  [{ memory: 8 * GIB, isConfidential: true }, 5572, 5579],
+  [{ memory: 16 * GIB, isConfidential: true }, 12_302, 12_308],
+  [{ memory: 64 * GIB }, 58_514, 58_640],
+])('the range for %j holds %d to %d MiB', (changes, least, most) => {
+  const { low, high } = allocatableMemory(node(changes));
+  expect([low / MIB <= least, high / MIB >= most, (high - low) / MIB < 250]).toEqual([true, true, true]);
+});
+
 test('a capped reservation follows the pod slots and the image, and a pool that may have one spans both rules', () => {
   const [older, maybe, capped] = ['no', 'maybe', 'yes'].map((each) => allocatableMemory(node({ capped: each })));
   expect(maybe).toEqual({ low: older.low, high: capped.high });
-  expect(capped.high / MIB).toBe(252 * 1024 - 110 * 15 - 500 - 100);
+  expect(capped.high / MIB).toBe(252 * 1024 - 100 - 110 * 15 - 500 - 100);
   const ubuntu = allocatableMemory(node({ capped: 'yes', isUbuntu: true, maxPods: 32 }));
-  expect(ubuntu.high / MIB).toBe(252 * 1024 - 32 * 15 - 700 - 100);
+  expect(ubuntu.high / MIB).toBe(252 * 1024 - 100 - 32 * 15 - 700 - 100);
 });
 
 test('huge pages and image streaming take from it', () => {
   const lost = (changes) => (allocatableMemory(node()).high - allocatableMemory(node(changes)).high) / GIB;
   expect(lost({ hugePages: 40 * GIB })).toBe(40);
-  expect(lost({ streamsImages: true })).toBeCloseTo(0.04 + 0.032 + 0.032 + 112 * 0.0024 + 124 * 0.0008, 3);
+  expect(lost({ streamsImages: true })).toBeCloseTo((0.04 * (2600 + 112_000 * 0.06 + 134_144 * 0.02)) / 1024, 3);
   expect(allocatableMemory(node({ hugePages: 300 * GIB }))).toEqual({ low: 0, high: 0 });
 });
 

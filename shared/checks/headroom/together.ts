@@ -1,6 +1,7 @@
 // Pools that can each reach their maximum, but not all at once. A failover is when they would all try.
 import { at, fail, pass, type Result, unknown } from '../../audit/result.ts';
 import { groupedBy } from '../../base/grouped.ts';
+import { rounded } from '../../base/quantities.ts';
 import { listed } from '../../base/text.ts';
 import type { Headroom } from '../../gke/headroom.ts';
 import { regionOf } from '../../gke/locations.ts';
@@ -20,12 +21,14 @@ function overruns(pools: Measured[]): { place: Place; text: string }[] {
     const growth = most < maximum ? 0 : maximum - nodesNow(place.pool).most;
     return growth > 0 ? limits.flatMap(({ shared }) => (shared ? [{ place, growth, ...shared }] : [])) : [];
   });
-  return [...groupedBy(claims, ({ name }) => name)].flatMap(([name, competing]) => {
+  return [...groupedBy(claims, ({ id }) => id).values()].flatMap((competing) => {
     const [first, second] = competing;
     const needed = competing.reduce((sum, { growth, perNode }) => sum + growth * perNode, 0);
-    if (!first || !second || needed <= first.free) return [];
+    if (!first || !second || needed <= first.free.most) return [];
     const names = competing.map(({ place }) => `${place.cluster.name}/${place.pool.name}`);
-    return [{ place: first.place, text: `${listed(names)} need ${needed} more ${name}, and ${first.free} are free.` }];
+    const what = first.title.replace(/^The/, 'of the');
+    const text = `${listed(names)} need ${rounded(needed, 2)} more ${what}, and ${rounded(first.free.most, 2)} are free.`;
+    return [{ place: first.place, text }];
   });
 }
 
@@ -37,7 +40,13 @@ export function checkTogether(measured: Measured[]): Result<'headroom'>[] {
     if (!first) {
       const isKnown = pools.every(({ headroom }) => headroom.least === headroom.most);
       const clusters = new Set(pools.map(({ place }) => place.cluster.id));
-      return [...clusters].map((cluster) => (isKnown ? pass : unknown)({ cluster, pool: null }));
+      return [...clusters].map((cluster) =>
+        (isKnown ? pass : unknown)({
+          cluster,
+          pool: null,
+          subject: regionOf((pools[0] as Measured).place.cluster.location),
+        }),
+      );
     }
     const region = regionOf(first.place.cluster.location);
     return fail<'headroom'>({

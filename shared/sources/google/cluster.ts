@@ -13,7 +13,7 @@ import {
 } from '../../model/ids.ts';
 import { recordsIn } from '../shapes.ts';
 import { apiReader, reportedBy } from './api-values.ts';
-import { healthOf } from './health.ts';
+import { authorityExpiry, healthOf } from './health.ts';
 
 const CHANGING = ['PROVISIONING', 'RECONCILING', 'STOPPING'];
 const poolValues = apiReader(CATALOGUE.pool.fields);
@@ -80,6 +80,7 @@ export function clusterOf(raw: Raw, askedFor?: string): Cluster {
     id: clusterId(ref),
     projectNumber: projects.find(isProjectNumber),
     health: healthOf(raw),
+    authorityExpires: authorityExpiry(raw),
     changing: CHANGING.includes(rawText(raw.status)),
     values,
     reported: reportedBy(raw, 'cluster'),

@@ -1,15 +1,15 @@
-// A dataset is one kind of data that an audit reads from Compute Engine, beside the clusters themselves.
+// A dataset is one kind of data that an audit reads from Google, beside the clusters themselves.
 import type * as z from 'zod';
 import type { Raw } from '../../base/json.ts';
-import { causeOf } from '../../io/failure.ts';
+import { causeOf, statusOf } from '../../io/failure.ts';
 import type { Run } from '../../io/run.ts';
 import { type BlindSpot, blindSpot } from '../../model/blind-spot.ts';
 import type { Compute, Snapshot } from '../../model/fleet.ts';
 import type { Listing } from './gke.ts';
 
-/** What an audit needs beyond clusters, zones and the sizes of fixed pools, which are always read. */
+/** What an audit needs beyond clusters, zones and instance groups, which are always read. */
 export interface Wanted {
-  /** By name. 'instance groups' asks for the sizes of all pools. */
+  /** By name. */
   datasets: string[];
   /** With 'machine types', the types to look up besides those in use. */
   machineTypes: string[];
@@ -59,6 +59,13 @@ export interface Dataset {
 
 export function noCompute(): Compute {
   return { zones: {}, machineTypes: {}, machineTypeZones: [] };
+}
+
+/** A probe that asks for something which is not there proves the permission by its 404. */
+export async function unlessAbsent(probing: Promise<unknown>): Promise<void> {
+  await probing.catch((error: unknown) => {
+    if (statusOf(error) !== 404) throw error;
+  });
 }
 
 /** Waits for a dataset's call to a project, and gives its failure as a blind spot. */

@@ -1,5 +1,6 @@
-// The limits for current machine families (N4, C4) and GPUs (H100). Only the Cloud Quotas API has them, and no usage.
+// The limits for current machine families (N4, C4), GPUs (H100) and local SSDs. Only the Cloud Quotas API has them, and no usage.
 import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { localSsdsOf } from '../../gke/hardware.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { familyQuotasFor } from '../../gke/quotas.ts';
 import { call } from '../../io/call.ts';
@@ -7,7 +8,14 @@ import { googleAuth } from '../../io/google-auth.ts';
 import type { Run } from '../../io/run.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { lastSegment, projectInLink } from '../../model/ids.ts';
-import { FAMILY_QUOTAS, familyMetric, type FamilyQuota, type Quotas, quotaScope } from '../../model/quota.ts';
+import {
+  FAMILY_QUOTAS,
+  familyMetric,
+  type FamilyQuota,
+  OTHER_FAMILIES,
+  type Quotas,
+  quotaScope,
+} from '../../model/quota.ts';
 import type { Dataset } from './dataset.ts';
 import { storedQuotas } from './quotas.ts';
 
@@ -25,16 +33,25 @@ function quotaIdOf(quota: FamilyQuota): string {
 
 function addLimits(compute: Compute, project: string, info: Raw, isKept = (_region: string) => true): void {
   const quota = FAMILY_QUOTAS.find((each) => quotaIdOf(each) === lastSegment(rawText(info.name)));
-  const namesRegion = (entry: Raw): number => Number(Boolean(dig(entry, ['dimensions', 'region'])));
-  // An entry for one region overrules the family's default, so it is read after it.
-  for (const entry of rawRecords(info.dimensionsInfos).sort((a, b) => namesRegion(a) - namesRegion(b))) {
+  if (!quota) return;
+  const entries = rawRecords(info.dimensionsInfos).map((entry) => {
     const { region, vm_family: machines, gpu_family: gpus } = (entry.dimensions ?? {}) as Raw;
     const family = rawText(machines ?? gpus);
-    const limit = Number(dig(entry, ['details', 'value']) ?? 0);
-    if (!quota || !family || Number.isNaN(limit)) continue;
-    for (const name of [region ?? entry.applicableLocations].flat().map(rawText).filter(isKept)) {
+    const regions = [region ?? entry.applicableLocations].flat().map(rawText).filter(isKept);
+    return {
+      family,
+      regions,
+      limit: Number(dig(entry, ['details', 'value']) ?? 0),
+      rank: (region ? 2 : 0) + (family ? 1 : 0),
+    };
+  });
+  // Google's order: a region's family, then the region, then the family, then the default. The weakest is read first.
+  for (const { family, regions, limit } of entries.sort((a, b) => a.rank - b.rank)) {
+    for (const name of Number.isNaN(limit) ? [] : regions) {
       const ofRegion = ((compute.familyQuotas ??= {})[quotaScope(project, name)] ??= {});
-      ofRegion[familyMetric(quota, family)] = { limit };
+      if (!family)
+        for (const metric of Object.keys(ofRegion)) if (metric.startsWith(`${quota}:`)) delete ofRegion[metric];
+      ofRegion[familyMetric(quota, family || OTHER_FAMILIES)] = { limit };
     }
   }
 }
@@ -52,15 +69,17 @@ export const familyQuotas: Dataset = {
   permission: 'cloudquotas.quotas.get',
   role: 'roles/cloudquotas.viewer',
   onRequest: true,
-  lostWithout: 'Whether pools of current machine families, such as N4 and C4, can grow will be a blind spot.',
+  lostWithout:
+    'Whether pools of current machine families, such as N4 and C4, or with local SSDs can grow will be a blind spot.',
   probe: (run, project) => fetchInfo(run, project, 'CPUS_PER_VM_FAMILY'),
 
   async fetchForProject({ run, wanted, compute }, { project, clusters }) {
     if (!wanted.datasets.includes(familyQuotas.name)) return;
-    const inUse = clusters.flatMap(({ pools }) =>
-      pools.flatMap(({ gkeOwned, values }) => (gkeOwned ? [] : rawText(values['node_config.machine_type']))),
-    );
+    const pools = clusters.flatMap((cluster) => cluster.pools);
+    const inUse = pools.map(({ values }) => rawText(values['node_config.machine_type']));
     const needed = new Set([...inUse, ...wanted.machineTypes].flatMap(familyQuotasFor));
+    if (wanted.forPlan || pools.some(({ values }) => localSsdsOf(values) > 0))
+      needed.add('LOCAL_SSD_TOTAL_GB_PER_VM_FAMILY');
     const regions = new Set(clusters.map(({ location }) => regionOf(location)));
     const isKept = (region: string): boolean => wanted.forPlan === true || regions.has(region);
     for (const quota of needed) addLimits(compute, project, await fetchInfo(run, project, quota), isKept);

@@ -1,3 +1,4 @@
+import { X509Certificate } from 'node:crypto';
 import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import type { Health } from '../../model/fleet.ts';
 
@@ -19,4 +20,14 @@ export function healthOf(raw: Raw): Health | undefined {
   const blueGreenEnds = rawText(dig(raw, ['updateInfo', 'blueGreenInfo', 'bluePoolDeletionStartTime']));
   if (status === RUNNING.status && conditions.length === 0 && !blueGreenEnds) return RUNNING;
   return { status, ...(conditions.length > 0 && { conditions }), ...(blueGreenEnds && { blueGreenEnds }) };
+}
+
+/** When a cluster's certificate authority expires. Undefined where the certificate is left out or scrubbed. */
+export function authorityExpiry(cluster: Raw): string | undefined {
+  try {
+    const pem = Buffer.from(rawText(dig(cluster, ['masterAuth', 'clusterCaCertificate'])), 'base64');
+    return new Date(new X509Certificate(pem).validTo).toISOString();
+  } catch {
+    return undefined;
+  }
 }

@@ -1,12 +1,13 @@
 // How many nodes each pool has now. GKE does not say, so it is read from the pool's instance groups, one in each zone.
-import { type Raw, rawText } from '../../base/json.ts';
+import { dig, type Raw, rawText } from '../../base/json.ts';
 import type { Run } from '../../io/run.ts';
 import { Unreadable } from '../../model/blind-spot.ts';
 import type { Cluster, Pool } from '../../model/fleet.ts';
 import { byText } from '../../model/ids.ts';
 import { numberIn } from '../numbers.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';
-import type { Dataset } from './dataset.ts';
+import type { Dataset, LiveRead } from './dataset.ts';
+import type { Listing } from './gke.ts';
 
 const list = computeLister(
   async () =>
@@ -16,13 +17,14 @@ const list = computeLister(
     AggregatedListInstanceGroupManagersRequest: 'all',
     InstanceGroupManagerAggregatedList: PAGE_FIELDS,
     InstanceGroupManagersScopedList: 'all',
-    InstanceGroupManager: ['selfLink', 'targetSize'],
+    InstanceGroupManager: ['selfLink', 'targetSize', 'currentActions'],
+    InstanceGroupManagerActionsSummary: ['creating', 'creatingWithoutRetries'],
     Warning: ['code'],
   },
 );
 
 /** By `groupPath`. */
-type GroupSizes = Map<string, { zone: string; size: number }>;
+type GroupSizes = Map<string, { path: string; zone: string; size: number; creating: number }>;
 
 /** A group's link from its project on. GKE and Compute may differ in the host, and in naming the group or its manager. */
 function groupPath(link: string): string {
@@ -32,8 +34,10 @@ function groupPath(link: string): string {
 function addGroup(sizes: GroupSizes, raw: Raw): void {
   const link = rawText(raw.selfLink);
   const zone = /\/zones\/([^/]+)\/instanceGroup/.exec(link)?.[1];
-  if (zone)
-    sizes.set(groupPath(link), { zone, size: numberIn(raw.targetSize ?? 0, 'The targetSize of an instance group') });
+  const count = (...path: string[]): number => numberIn(dig(raw, path) ?? 0, `The ${path.at(-1)} of an instance group`);
+  // The target includes the instances that do not exist yet.
+  const creating = count('currentActions', 'creating') + count('currentActions', 'creatingWithoutRetries');
+  if (zone) sizes.set(groupPath(link), { path: groupPath(link), zone, size: count('targetSize'), creating });
 }
 
 /** While GKE upgrades a fixed pool, a size within the surge settings is GKE's doing. */
@@ -53,9 +57,18 @@ function attachSizes(clusters: Cluster[], sizes: GroupSizes): void {
     pool.instanceGroups = undefined;
     if (groups.length === 0 || !groups.every((group) => group !== undefined)) continue;
     const byZone: Record<string, number> = {};
+    const existing: Record<string, number> = {};
     // A blue-green upgrade has two groups in each zone, and ends with one.
-    for (const { zone, size } of groups.sort((a, b) => byText(a.zone, b.zone)))
+    for (const { zone, size, creating } of groups.sort((a, b) => byText(a.zone, b.zone))) {
       byZone[zone] = Math.max(byZone[zone] ?? 0, withoutSurge(pool, size));
+      existing[zone] = Math.max(existing[zone] ?? 0, withoutSurge(pool, size) - creating, size - creating);
+    }
+    const waiting = groups.flatMap(({ path, zone, creating: nodes }) => (nodes > 0 ? [{ path, zone, nodes }] : []));
+    const short = Object.entries(byZone).reduce(
+      (sum, [zone, size]) => sum + Math.max(0, size - (existing[zone] ?? 0)),
+      0,
+    );
+    if (waiting.length > 0) pool.creating = { short, groups: waiting };
     const counts = Object.values(byZone);
     pool.nodesByZone = byZone;
     pool.values.node_count = Math.floor(counts.reduce((sum, count) => sum + count, 0) / counts.length);
@@ -77,23 +90,34 @@ async function fetchGroups(run: Run, project: string, into: GroupSizes): Promise
     for (const group of instanceGroupManagers ?? []) addGroup(into, group as Raw);
 }
 
+async function readSizes({ run, wanted }: LiveRead, { project, clusters }: Listing): Promise<void> {
+  // Autopilot's groups are not always listed.
+  const isWorthAsking = ({ pools, values }: Cluster): boolean =>
+    pools.length > 0 && (!values.enable_autopilot || wanted.datasets.includes(instanceGroups.name));
+  const sizes: GroupSizes = new Map();
+  try {
+    if (clusters.some(isWorthAsking)) await fetchGroups(run, project, sizes);
+  } finally {
+    attachSizes(clusters, sizes);
+  }
+}
+
+const readings = new WeakMap<Listing, Promise<void>>();
+
+/** Gives a project's pools their sizes, once. */
+export function sizesOf(read: LiveRead, listing: Listing): Promise<void> {
+  const reading = readings.get(listing) ?? readSizes(read, listing);
+  readings.set(listing, reading);
+  return reading;
+}
+
 export const instanceGroups: Dataset = {
   name: 'instance groups',
   permission: 'compute.instanceGroupManagers.list',
   role: 'roles/compute.viewer',
-  lostWithout: 'A resize in one zone will go unseen.',
+  lostWithout: 'A resize in one zone, and nodes that cannot be created, will go unseen.',
   probe: (run, project) => fetchGroups(run, project, new Map()),
-
-  async fetchForProject({ run, wanted }, { project, clusters }) {
-    const wantsAll = wanted.datasets.includes(instanceGroups.name);
-    const needsSize = (pool: Pool): boolean => !pool.gkeOwned && (wantsAll || !pool.values.autoscaling);
-    const sizes: GroupSizes = new Map();
-    try {
-      if (clusters.some(({ pools }) => pools.some(needsSize))) await fetchGroups(run, project, sizes);
-    } finally {
-      attachSizes(clusters, sizes);
-    }
-  },
+  fetchForProject: sizesOf,
 
   isInDump: ({ kind, selfLink }) =>
     kind === 'compute#instanceGroupManager' || rawText(selfLink).includes('/instanceGroupManagers/'),

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { architectureOfFamily, canonicalArchitecture, findMachine } from '../../gke/machines.ts';
 import type { Run } from '../../io/run.ts';
-import type { Cluster, Compute } from '../../model/fleet.ts';
+import type { Compute, Pool } from '../../model/fleet.ts';
 import { lastSegment } from '../../model/ids.ts';
 import { numberIn } from '../numbers.ts';
 import { fetchFromAnyProject, type Query } from './any-project.ts';
@@ -65,14 +65,12 @@ async function fetchTypes(run: Run, project: string, names: string[], into: Comp
   }
 }
 
-function typesInUse({ pools }: Cluster): string[] {
-  return pools.flatMap((pool) =>
-    pool.gkeOwned ? [] : rawText(pool.values['node_config.machine_type']).toLowerCase() || [],
-  );
+function typesOf(pools: Pool[]): string[] {
+  return pools.flatMap(({ values }) => rawText(values['node_config.machine_type']).toLowerCase() || []);
 }
 
 function queryFor({ run, wanted }: LiveRead, listed: Listing[], found: Compute, coverages: Coverage[]): Query {
-  const inUse = listed.flatMap(({ clusters }) => clusters.flatMap(typesInUse));
+  const inUse = listed.flatMap(({ clusters }) => clusters.flatMap(({ pools }) => typesOf(pools)));
   // A custom machine type has its size in its name, and needs no lookup.
   const names = [...new Set([...inUse, ...wanted.machineTypes])]
     .filter((name) => !findMachine(name, noCompute()))
@@ -81,8 +79,10 @@ function queryFor({ run, wanted }: LiveRead, listed: Listing[], found: Compute, 
   const isAnswered = (): boolean => coverages.some(({ zones }) => zones.length > 0);
   return {
     key: names.join(),
-    isLacking: (cluster) =>
-      typesInUse(cluster).some(isUnknown) || (!isAnswered() && wanted.machineTypes.some(isUnknown)),
+    // Compute may not list the types of the pools that GKE manages, so one answer settles those.
+    isLacking: ({ pools }) =>
+      typesOf(pools.filter(({ gkeOwned }) => !gkeOwned)).some(isUnknown) ||
+      (!isAnswered() && [...wanted.machineTypes, ...typesOf(pools)].some(isUnknown)),
     send(project) {
       const zones: string[] = [];
       coverages.push({ names, zones });

@@ -6,7 +6,7 @@ import { isNodeQuota } from '../../gke/quotas.ts';
 import type { Run } from '../../io/run.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { projectInLink } from '../../model/ids.ts';
-import { type Quotas, quotaScope } from '../../model/quota.ts';
+import { type Quota, type Quotas, quotaScope } from '../../model/quota.ts';
 import { computeLister, PAGE_FIELDS } from './compute-client.ts';
 import type { Dataset } from './dataset.ts';
 
@@ -28,21 +28,23 @@ const list = computeLister(
   },
 );
 
-export const storedQuotas = z
-  .record(z.string(), z.record(z.string(), z.object({ limit: z.number(), usage: z.number().optional() })))
-  .optional();
+export const storedMetrics = z.record(z.string(), z.object({ limit: z.number(), usage: z.number().optional() }));
+export const storedQuotas = z.record(z.string(), storedMetrics).optional();
 
-function addRegion(compute: Compute, project: string, region: Raw): void {
-  // When Google cannot look the quotas up, it still answers, with a warning and figures that mean nothing.
-  if (region.quotaStatusWarning) return;
-  const entries = rawRecords(region.quotas).flatMap(({ metric, limit, usage }) =>
-    isNodeQuota(rawText(metric)) && typeof limit === 'number'
+/** Of a region or a project, by metric. */
+export function quotasIn(holder: Raw, isKept: (metric: string) => boolean): Record<string, Quota> {
+  const entries = rawRecords(holder.quotas).flatMap(({ metric, limit, usage }) =>
+    isKept(rawText(metric)) && typeof limit === 'number'
       ? [[rawText(metric), { limit, ...(typeof usage === 'number' && { usage }) }] as const]
       : [],
   );
-  if (entries.length === 0) return;
-  compute.quotas ??= {};
-  compute.quotas[quotaScope(project, rawText(region.name))] = Object.fromEntries(entries);
+  return Object.fromEntries(entries);
+}
+
+function addRegion(compute: Compute, project: string, region: Raw): void {
+  // When Google cannot look the quotas up, it still answers, with a warning and figures that mean nothing.
+  const found = region.quotaStatusWarning ? {} : quotasIn(region, isNodeQuota);
+  if (Object.keys(found).length > 0) (compute.quotas ??= {})[quotaScope(project, rawText(region.name))] = found;
 }
 
 function fetchRegions(run: Run, project: string): Promise<Raw[]> {
@@ -58,9 +60,8 @@ export const quotas: Dataset = {
   probe: fetchRegions,
 
   async fetchForProject({ run, wanted, compute }, { project, clusters }) {
-    const standard = clusters.filter(({ pools }) => pools.some(({ gkeOwned }) => !gkeOwned));
-    if (!wanted.datasets.includes(quotas.name) || (standard.length === 0 && !wanted.forPlan)) return;
-    const inUse = new Set(standard.map(({ location }) => regionOf(location)));
+    if (!wanted.datasets.includes(quotas.name) || (clusters.length === 0 && !wanted.forPlan)) return;
+    const inUse = new Set(clusters.map(({ location }) => regionOf(location)));
     for (const region of await fetchRegions(run, project))
       if (wanted.forPlan || inUse.has(rawText(region.name))) addRegion(compute, project, region);
   },

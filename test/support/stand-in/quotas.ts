@@ -1,6 +1,6 @@
-// Compute's regions with their quotas, and the Cloud Quotas API's limits for each family.
+// What capacity and health read: quotas of regions, projects and families, subnets, groups' errors and support dates.
 import { REGIONS, zonesOf } from '../clusters.ts';
-import { page } from './http.ts';
+import { notFound, page } from './http.ts';
 
 const USUAL = {
   CPUS: 2400,
@@ -53,10 +53,60 @@ export function quotaInfo(project, quotaId, limits) {
   };
 }
 
+export function projectInfo(project, quotas = {}) {
+  const metrics = Object.entries({ NETWORKS: [5, 1], ...quotas });
+  return {
+    kind: 'compute#project',
+    name: project,
+    selfLink: `https://www.googleapis.com/compute/v1/projects/${project}`,
+    quotas: metrics.map(([metric, [limit, usage]]) => ({ metric, limit, usage })),
+  };
+}
+
+/** The subnet that a test cluster in that region has. */
+export function subnet(project, name, changes = {}) {
+  const selfLink = `https://www.googleapis.com/compute/v1/projects/${project}/regions/${name}/subnetworks/${name}`;
+  return { kind: 'compute#subnetwork', name, selfLink, ipCidrRange: '10.0.0.0/20', ...changes };
+}
+
 export function quotaRoutes(standIn) {
   // By `PROJECT/REGION`, as `region` takes them; and for all projects, as `quotaInfo` takes them.
   Object.assign(standIn, { quotas: {}, familyLimits: {} });
+  // By project; by `PROJECT/REGION`; by `POOL/ZONE`; by zone; and by minor version.
+  Object.assign(standIn, { globalQuotas: {}, subnets: {}, creating: {}, groupErrors: {}, supportEnds: {} });
   return [
+    [
+      /^\/compute\/v1\/projects\/([^/]+)$/,
+      (_request, project) => ({ body: projectInfo(project, standIn.globalQuotas[project]) }),
+    ],
+    [
+      /^\/compute\/v1\/projects\/([^/]+)\/aggregated\/subnetworks$/,
+      (_request, project) => {
+        const inRegion = (name) => ({ subnetworks: [subnet(project, name, standIn.subnets[`${project}/${name}`])] });
+        return {
+          body: { items: Object.fromEntries(Object.keys(REGIONS).map((name) => [`regions/${name}`, inRegion(name)])) },
+        };
+      },
+    ],
+    [
+      /\/zones\/([^/]+)\/instanceGroupManagers\/[^/]+-grp\/listErrors$/,
+      (_request, zone) => ({ body: { items: standIn.groupErrors[zone] } }),
+    ],
+    [
+      /^\/v1\/projects\/([^/]+)\/locations\/[^/]+\/clusters\/([^/]+):fetchClusterUpgradeInfo$/,
+      (_request, project, name) => {
+        const version = standIn.projects.get(project)?.find((each) => each.name === name)?.currentMasterVersion;
+        if (!version) return notFound('The cluster');
+        const [standard, extended] = standIn.supportEnds[version.slice(0, 4)] ?? ['2040-01-31', '2040-11-30'];
+        return {
+          body: {
+            endOfStandardSupportTimestamp: standard,
+            endOfExtendedSupportTimestamp: extended,
+            patchTargetVersion: version,
+          },
+        };
+      },
+    ],
     [
       /^\/compute\/v1\/projects\/([^/]+)\/regions$/,
       ({ query }, project) => {

@@ -1,0 +1,89 @@
+import { expect, test } from 'vitest';
+import { auditOf, useStandIn } from '../support/audits.ts';
+import { cluster, FIXED } from '../support/clusters.ts';
+import { googleError } from '../support/stand-in/http.ts';
+
+const standIn = useStandIn();
+const [EAST, WEST] = ['acme/us-east1/east', 'acme/us-west1/west'];
+const machine = (machineType, rest) => ({ config: { machineType }, ...rest });
+const upTo = (maxNodeCount) => ({ autoscaling: { maxNodeCount } });
+const FITS = (memory) => `, pools: { main: { fits: { db: { memory: ${memory} } } } }`;
+
+/** East runs three nodes in each pool, and can grow to 18. */
+async function answers({
+  east = { main: {} },
+  west = east,
+  quotas,
+  rules = '',
+  checks = 'checks: { headroom: info }',
+  rest,
+}) {
+  standIn.clusters = [cluster(EAST, { pools: east }), cluster(WEST, { pools: west, ...rest })];
+  standIn.quotas = { 'acme/us-west1': quotas };
+  const matrix = `groups: { g: { clusters: [${EAST}, ${WEST}], reference: ${EAST}${rules} } }\n${checks}`;
+  const [{ now, grown }] = (await auditOf({ matrix, env: standIn.env })).overview().groups[0].takeovers;
+  return `${now.verdict}, ${grown.verdict}: ${grown.reason ?? ''}`;
+}
+
+test.each([
+  ['a twin', {}, /^yes, yes/],
+  ['a twin under another name', { west: { other: {} } }, /^yes, yes/],
+  ['half as many nodes, twice as large', { west: { main: machine('n2-highmem-16', upTo(3)) } }, /^yes, yes/],
+  [
+    'one node too few of those',
+    {
+      west: {
+        main: machine('n2-highmem-16', { autoscaling: { minNodeCount: 0, maxNodeCount: 0, totalMaxNodeCount: 8 } }),
+      },
+    },
+    /^yes, no.*144 vCPUs.*128 vCPUs/,
+  ],
+  [
+    'enough CPUs, and too little memory',
+    { east: { main: machine('n2-highmem-8') }, west: { main: {} }, rules: FITS('4Gi') },
+    /^yes, no.*1152Gi.*576Gi/,
+  ],
+  ['no GPUs', { east: { main: machine('g2-standard-8') }, west: { main: {} } }, /^no, no.*18 GPUs/],
+  [
+    'a standby cut to one node',
+    { west: { main: { ...FIXED, locations: ['us-west1-a'] } } },
+    /^no, no.*can reach 1 node.*settings/,
+  ],
+  ['a quota', { quotas: { N2_CPUS: [96, 24] } }, /^yes, no.*N2_CPUS is 96/],
+  [
+    'a quota for each pool, and not for both',
+    { east: { a: {}, b: {} }, quotas: { N2_CPUS: [200, 48] } },
+    /^yes, no.*152 free.*240 more/,
+  ],
+  ['the tighter of two rows', { east: { a: {}, b: {} }, west: { a: upTo(5), b: upTo(2) } }, /^yes, no: For b/],
+  ['a pool that it lacks', { east: { a: {}, b: {} }, west: { a: {} } }, /^no, no.*no pool for b/],
+  ['a broken pool', { west: { main: { status: 'ERROR' } } }, /^no, no.*ERROR/],
+  ['a degraded cluster', { rest: { status: 'DEGRADED' } }, /^no, no.*DEGRADED/],
+  ['smaller nodes', { west: { main: machine('n2-standard-4', upTo(20)) } }, /^cannot tell, cannot tell.*`fits`/],
+  [
+    'another taint',
+    { west: { main: { config: { taints: [{ key: 'a', effect: 'NO_SCHEDULE' }] } } } },
+    /^cannot tell, cannot tell/,
+  ],
+  ['smaller nodes that fit', { west: { main: machine('n2-standard-4', upTo(20)) }, rules: FITS('4Gi') }, /^yes, yes/],
+  [
+    'smaller nodes that do not',
+    { west: { main: machine('n2-standard-4', upTo(20)) }, rules: FITS('20Gi') },
+    /^no, no.*db does not fit/,
+  ],
+  ['quotas that were not read', { checks: '' }, /^yes, cannot tell.*checks\.headroom/],
+  ['pools that GKE makes', { east: { main: { autoscaling: { autoprovisioned: true } } } }, /^cannot tell, cannot tell/],
+])('%s', async (_name, inputs, expected) => expect(await answers(inputs)).toMatch(expected));
+
+test.each([
+  [/subnetworks/, /^yes, cannot tell.*subnet/],
+  [/instanceGroupManagers/, /^yes, yes/],
+])('with %s refused', async (path, expected) => {
+  standIn.fail(path, googleError(403, 'Denied', 'forbidden'));
+  expect(await answers({})).toMatch(expected);
+});
+
+test('a limit without its usage is never a yes', async () => {
+  standIn.familyLimits = { N4: 5000 };
+  expect(await answers({ east: { main: machine('n4-standard-8') } })).toMatch(/^yes, cannot tell/);
+});
