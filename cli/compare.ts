@@ -9,8 +9,11 @@ import { selects } from '../shared/matrix/select.ts';
 import { FleetIndex } from '../shared/model/fleet-index.ts';
 import type { Cluster, Snapshot } from '../shared/model/fleet.ts';
 import { parseClusterId, projectOf } from '../shared/model/ids.ts';
-import { sideBySide } from '../shared/parity/side-by-side.ts';
-import { renderComparison } from '../shared/report/comparison.ts';
+import { HEADROOM_DATASETS } from '../shared/parity/headroom-gaps.ts';
+import type { Member } from '../shared/parity/members.ts';
+import { asMembers, sideBySide } from '../shared/parity/side-by-side.ts';
+import { renderComparison, renderTakeover } from '../shared/report/comparison.ts';
+import { takeoversOf } from '../shared/report/takeover.ts';
 import { blindSpotText } from '../shared/report/text.ts';
 import { NO_MATRIX } from '../shared/sources/matrix-file.ts';
 import { EXIT } from './exit.ts';
@@ -53,7 +56,7 @@ export async function compareCommand(options: FleetOptions & { all?: boolean }, 
     throw new UsageError('Name each cluster as project/location/name, or by its short name in the matrix.');
 
   const sources = options.live ? { live: options.live } : { projects: names.map(projectOf) };
-  const { snapshot } = await readFleet(run, NO_MATRIX, sources);
+  const { snapshot } = await readFleet(run, NO_MATRIX, sources, { datasets: HEADROOM_DATASETS, machineTypes: [] });
   let [a, b] = names.map((name) => find(name, snapshot, Object.keys(shortNames))) as [Cluster, Cluster];
   // Where saved files disagree about a cluster, the merged fleet has only the last one's version.
   const disputed = snapshot.blindSpots.filter(({ scope }) => scope.clusters?.some((id) => id === a.id || id === b.id));
@@ -65,6 +68,9 @@ export async function compareCommand(options: FleetOptions & { all?: boolean }, 
   const shared = Object.values(groups).find((group) => isIn(group, a) && isIn(group, b));
   const pairs = sideBySide(snapshot, [a, b], run.startedAt, shared);
   const { text, differences } = renderComparison(pairs, { all: options.all, colour: wantsColour() });
-  await emit(text);
+  const [from, to] = asMembers(snapshot, [a, b], run.startedAt, shared) as [Member, Member];
+  const byId = Object.fromEntries(Object.entries(shortNames).map(([name, id]) => [id, name]));
+  const asking = { fleet: new FleetIndex(snapshot), now: run.startedAt, names: byId };
+  await emit([text, ...takeoversOf(asking, from, a.id === b.id ? [] : [to]).map(renderTakeover)].join('\n'));
   return differences > 0 ? EXIT.findings : EXIT.clean;
 }

@@ -35,7 +35,7 @@ A note that says *silent* marks a case where a person's change can go unreported
 | word | Without regard to letter case |
 | text | Exactly |
 | link | As a resource path; a bare name equals any path that ends in it |
-| duration, time | As a length of time, and as an instant |
+| duration, time, date | As a length of time, as an instant, and as a day such as 2027-06-30 |
 | version | Only in the parts that both have: 1.34 equals 1.34.2 |
 | list, scopes, blocks | In any order. Scopes may have gcloud's short names. |
 | map | Key by key |

@@ -5,7 +5,7 @@ import { cluster, FIXED } from '../test/support/clusters.ts';
 import { instanceGroupsOf, MACHINE_TYPES, ZONES } from '../test/support/compute.ts';
 import { ROOT } from '../test/support/processes.ts';
 import { StandIn } from '../test/support/stand-in/index.ts';
-import { region } from '../test/support/stand-in/quotas.ts';
+import { projectInfo, region, subnet } from '../test/support/stand-in/quotas.ts';
 import { providerVersions, Workspace } from '../test/support/terraform.ts';
 
 const standIn = await new StandIn().start();
@@ -68,6 +68,11 @@ save('examples/fleet/live/regions.json', [
   region('acme-edge', 'us-central1', { ...inUse, N2_CPUS: [2400, 24] }),
   region('acme-edge', 'us-east1', { ...inUse, N2_CPUS: [96, 24] }),
 ]);
+save('examples/fleet/live/project.json', projectInfo('acme-edge'));
+save(
+  'examples/fleet/live/subnets.json',
+  ['us-central1', 'us-east1'].map((name) => subnet('acme-edge', name)),
+);
 save('examples/fleet/live/zones.json', standIn.zones);
 const isInExample = ({ name, zone }) =>
   /^n[12]-.*-(?:8|16)$/.test(name) && standIn.zones.some((each) => each.name === zone);

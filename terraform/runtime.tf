@@ -1,13 +1,15 @@
 locals {
   watch_permissions = concat(
     [
+      "compute.instanceGroupManagers.get",
       "compute.instanceGroupManagers.list",
       "compute.machineTypes.list",
       "compute.zones.list",
+      "container.clusters.get",
       "container.clusters.list",
     ],
     var.access.audit_logs ? ["logging.logEntries.list"] : [],
-    local.reads_quotas ? ["cloudquotas.quotas.get", "compute.regions.list"] : [],
+    local.reads_quotas ? ["cloudquotas.quotas.get", "compute.projects.get", "compute.regions.list", "compute.subnetworks.list"] : [],
   )
   reads_quotas = coalesce(var.access.quotas, local.matrix_needs_quotas)
 

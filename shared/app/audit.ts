@@ -4,7 +4,7 @@ import { isoTime, SECOND } from '../base/clock.ts';
 import { rawText } from '../base/json.ts';
 import { CHECKS, datasetsFor } from '../checks/index.ts';
 import { DEFAULT_MACHINE_TYPE } from '../gke/defaults.ts';
-import { withPodRanges } from '../gke/usage.ts';
+import { withFleet } from '../gke/usage.ts';
 import { AuditSize } from '../io/audit-size.ts';
 import type { Pattern } from '../io/inputs.ts';
 import { type Run, withShare } from '../io/run.ts';
@@ -25,6 +25,7 @@ import { readLive } from '../sources/google/live.ts';
 import type { LoadedMatrix } from '../sources/matrix-file.ts';
 import { liveProjects, savedProjects, scopeOf, type Sources, withSavedAsDiscovered } from '../sources/scope.ts';
 import { withoutSecrets } from '../sources/secrets.ts';
+import { readPlannedCapacity } from '../sources/terraform/capacity-in-plan.ts';
 import { type Plans, readPlans } from '../sources/terraform/plan.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 import { readStates } from '../sources/terraform/states.ts';
@@ -89,6 +90,8 @@ export async function readFleet(
   const run = withShare(whole, READING_SHARE);
   const scope = scopeOf(loaded.matrix, sources);
   const plans = sources.plans?.length ? await readPlans(run, patterns(sources.plans)) : undefined;
+  const planned =
+    plans && wanted.datasets.includes('quotas') ? await readPlannedCapacity(run, patterns(sources.plans)) : undefined;
   const statePatterns =
     scope.readsStates || plans?.forgotten.length ? [...loaded.states, ...patterns(sources.states)] : [];
   const statesComeFirst = scope.followsInputs && !sources.live?.length;
@@ -118,7 +121,10 @@ export async function readFleet(
     const projects = liveProjects(scope, statesComeFirst ? await inTerraform() : []);
     const found = await discover(withShare(run, FINDING_SHARE), scope.discovery);
     const perhapsPast = statesComeFirst ? projectsOfOlderCopies(await readingStates, projects) : [];
-    const machineTypes = [...wanted.machineTypes, ...machineTypesPlanned(plans)];
+    const firstTypes = Object.values(planned?.firstPools ?? {}).map((pool) =>
+      rawText(pool['node_config.machine_type']),
+    );
+    const machineTypes = [...wanted.machineTypes, ...machineTypesPlanned(plans), ...firstTypes];
     const live = await readLive(
       run,
       [...projects, ...perhapsPast],
@@ -137,7 +143,8 @@ export async function readFleet(
   const isUnexplained = snapshot.blindSpots.length + states.blindSpots.length === 0 && !plans;
   if (snapshot.projects.length === 0 && isUnexplained) snapshot.blindSpots.push(NOTHING_TO_AUDIT);
   const { changes, ...hidden } = withoutSecrets({ snapshot, states, changes: plans?.changes ?? [] }, plans?.kept);
-  return { ...hidden, snapshot: withPodRanges(hidden.snapshot), plans: plans && { ...plans, changes } };
+  if (planned) hidden.snapshot.compute.planned = planned;
+  return { ...hidden, snapshot: withFleet(hidden.snapshot), plans: plans && { ...plans, changes } };
 }
 
 export async function audit(run: Run, loaded: LoadedMatrix, sources: Sources = {}): Promise<Audit> {
@@ -156,5 +163,5 @@ export async function audit(run: Run, loaded: LoadedMatrix, sources: Sources = {
     plan: plans && true,
     resolved: judged?.resolved,
   });
-  return { report, checked, overview: () => overviewOf(checked, matrix.clusters) };
+  return { report, checked, overview: () => overviewOf(checked, matrix.clusters, run.startedAt) };
 }

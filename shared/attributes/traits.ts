@@ -126,6 +126,7 @@ export const NOT_BETWEEN_PEERS = [
   ...AT_MAXIMUM,
   'region_zone_count',
   'unused_zones',
+  'end_of_support',
   'logging_service',
   'monitoring_service',
   'enable_binary_authorization',

@@ -13,6 +13,7 @@ export type Type =
   | 'link'
   | 'duration'
   | 'time'
+  | 'date'
   | 'version'
   | 'bytes'
   | 'cores'
@@ -122,7 +123,7 @@ export interface Derived {
   /** For an estimate, the range that the true value lies in. `read` gives its low end. */
   range?: (place: Place) => Range | undefined;
   /** The Compute data that it is calculated from. */
-  needs?: 'zones' | 'machine types' | 'instance groups' | 'quotas';
+  needs?: 'zones' | 'machine types' | 'instance groups' | 'quotas' | 'support dates';
   /** The calculation behind the value, for a finding's message. */
   explain?: (place: Place) => string | undefined;
   /** What to do about the value, where no setting is the cause. */

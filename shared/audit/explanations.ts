@@ -7,7 +7,7 @@ import { rawText } from '../base/json.ts';
 import { compareVersions, minorSkew } from '../gke/versions.ts';
 import { columnKey, levelOf } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
-import { type Cluster, type Place, type Pool, resourceOf } from '../model/fleet.ts';
+import { type Cluster, NOT_CREATED, type Place, type Pool, resourceOf } from '../model/fleet.ts';
 import type { StateLock } from '../model/terraform.ts';
 import { sidesOfTie } from '../model/ties.ts';
 import type { AppliedExpectation } from '../parity/expectations.ts';
@@ -120,6 +120,10 @@ export function explainer(
         finding.through !== undefined || [...VERSIONS, 'node_count', 'nodes_total'].includes(finding.attribute ?? '');
       explanations.push({ by: 'operation', isVersionOrSize });
     }
+    // Nodes that are still to come are an ordinary scale-up, until that has taken too long.
+    const isAboutNodes = finding.subject === NOT_CREATED || finding.attribute === 'nodes_total';
+    if (isAboutNodes && places.some(({ pool }) => pool?.creating))
+      explanations.push({ by: 'operation', isVersionOrSize: false });
     const rules = isTie ? [] : places.flatMap(({ cluster, pool }) => versionRules.get(pool ?? cluster) ?? []);
     if (finding.kind === 'divergence' && isUpgrade(finding, places, rules)) explanations.push({ by: 'upgrade' });
     return explanations;

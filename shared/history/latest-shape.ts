@@ -32,9 +32,16 @@ const section = z.object({
 const note = text.optional();
 const pool = z.object({ name: text, zones: texts, machine: note, nodes: note, disk: note, version: note });
 
+const answer = z.object({ verdict: z.enum(['yes', 'no', 'cannot tell']), reason: note });
+const takeovers = z
+  .array(z.object({ cluster: text, question: text, now: answer, grown: answer, sums: texts.optional() }))
+  .optional();
+
 const overview = z.object({
   names: z.record(text, text),
-  groups: z.array(z.object({ name: text, reference: text.nullable(), clusters: texts, sections: z.array(section) })),
+  groups: z.array(
+    z.object({ name: text, reference: text.nullable(), clusters: texts, sections: z.array(section), takeovers }),
+  ),
   zoneMaps: z.array(
     z.object({
       cluster: text,

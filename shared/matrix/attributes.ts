@@ -24,9 +24,9 @@ import { type Expectation, type Operand, REFERENCE, type Test } from './types.ts
 
 export const OPERATORS = ['equals', 'min', 'max', 'one_of', 'not', 'matches', 'includes'];
 
-const ORDERED: Type[] = ['number', 'bytes', 'cores', 'version', 'duration'];
+const ORDERED: Type[] = ['number', 'bytes', 'cores', 'version', 'duration', 'date'];
 const COLLECTIONS: Type[] = ['list', 'scopes', 'map', 'blocks'];
-const TEXTS: Type[] = ['word', 'text', 'link', 'version', 'list', 'scopes'];
+const TEXTS: Type[] = ['word', 'text', 'link', 'version', 'date', 'list', 'scopes'];
 
 function unknownAttribute(name: string, levels: Level[]): Invalid {
   const [level = 'pool'] = levels;

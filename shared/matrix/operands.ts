@@ -85,6 +85,10 @@ export function operandOf(field: Field, raw: unknown): Value {
     case 'version':
       if (!/^v?\d+\.\d+/.test(nameOf(raw))) throw new Invalid(`must be a version such as 1.34, not ${quoted(raw)}`);
       return nameOf(raw).replace(/^v/, '');
+    case 'date':
+      if (!/^\d{4}-\d\d-\d\d$/.test(nameOf(raw)))
+        throw new Invalid(`must be a day such as 2027-06-30, not ${quoted(raw)}`);
+      return nameOf(raw);
     case 'duration':
       return `${durationOf(raw) / 1000}s`;
     default:

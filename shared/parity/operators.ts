@@ -40,7 +40,7 @@ function equals(target: Target, value: Maybe, operand: Operand, isNegated: boole
 }
 
 function order({ type, defaults }: Attribute, a: Maybe, b: Maybe): number {
-  if (type === 'version') return compareVersions(rawText(a), rawText(b));
+  if (type === 'version' || type === 'date') return compareVersions(rawText(a), rawText(b));
   const amount = (value: Maybe): number =>
     type === 'duration' ? (parseDuration(rawText(value)) ?? 0) : Number(value ?? defaults?.[0] ?? 0);
   return amount(a) - amount(b);

@@ -1,4 +1,5 @@
 import { attributeAt, read, shortName } from '../attributes/catalogue.ts';
+import { SAVE_SUPPORT } from '../attributes/cluster-derived.ts';
 import { machineOf } from '../attributes/pool-derived.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { rawText } from '../base/json.ts';
@@ -51,6 +52,10 @@ export function whyUnknown({ fleet }: FleetFacts, place: Place, attribute: Attri
   const isResized = place.pool && !place.pool.nodesByZone && (place.pool.address ?? place.cluster.address);
   if (needs === 'instance groups' && isResized) return untilApplied(place, ['the number of nodes']);
   if (needs === 'quotas') return causeOfGap(fleet, place, headroomGap(place));
+  if (needs === 'support dates') {
+    const { reason = '', advice } = fleet.failedRead(needs) ?? {};
+    return cause(`The end of support for its version is not known. ${reason}`.trim(), advice ?? SAVE_SUPPORT);
+  }
   const machineType = rawText(resourceOf(place).values['node_config.machine_type']);
   const lacksCompute = needs !== undefined && (needs !== 'machine types' || (machineType !== '' && !machineOf(place)));
 

@@ -10,11 +10,13 @@ import { clipped } from '../base/text.ts';
 import { regionOf } from '../gke/locations.ts';
 import { regionZones, zonesInUse } from '../gke/zones.ts';
 import type { Finding } from '../model/finding.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
 import { type Cluster, type Compute, type Place, type Pool, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import type { Membership } from '../parity/members.ts';
 import type { Row } from '../parity/peers.ts';
 import type { Report } from './report.ts';
 import type { Directory } from './selection.ts';
+import { type Asking, type Takeover, takeoversOf } from './takeover.ts';
 
 export interface PlaceValues {
   cluster: string;
@@ -48,6 +50,8 @@ export interface GroupOverview {
   /** Some of what could not be read may be a member. */
   mayHaveMore?: boolean;
   sections: Section[];
+  /** For each other member, whether it could take over from the reference. A large group has no `sums`. */
+  takeovers?: Takeover[];
 }
 
 /** The optional fields here and in `ZoneMap` are not in what the first release stored. */
@@ -160,6 +164,17 @@ function groupOverview(membership: Membership, rows: Row[], divergences: Diverge
   };
 }
 
+function takeoversIn({ references: [reference], members }: Membership, asking: Asking): Takeover[] | undefined {
+  const all =
+    reference &&
+    takeoversOf(
+      asking,
+      reference,
+      members.filter(({ isReference }) => !isReference),
+    );
+  return members.length > MOST_COLUMNS ? all?.map((each) => ({ ...each, sums: undefined })) : all;
+}
+
 function poolSummary(place: Place & { pool: Pool }): PoolSummary {
   const { name, values } = place.pool;
   const text = (path: string): string => cellText(place, attributeAt('pool', path));
@@ -189,7 +204,7 @@ function zoneMap(cluster: Cluster, compute: Compute, offered?: string[]): ZoneMa
   };
 }
 
-export function overviewOf(checked: Checked, names: Record<string, string> = {}): Overview {
+export function overviewOf(checked: Checked, names: Record<string, string> = {}, now = Date.now()): Overview {
   const { clusters, compute } = checked.snapshot;
   const found = [...checked.findings, ...checked.waived].filter(({ kind }) => kind === 'divergence');
   const divergences = groupedBy(found, ({ cluster, group }) => cluster ?? `group ${group}`);
@@ -197,9 +212,14 @@ export function overviewOf(checked: Checked, names: Record<string, string> = {})
   const isInFull = (name: string): boolean => checked.groups.length <= MOST_GROUPS_IN_FULL || diverged.has(name);
   const locations = new Set(clusters.map(({ location }) => location));
   const offered = new Map([...locations].map((location) => [location, regionZones(location, compute)]));
+  const byId = Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name]));
+  const asking = { fleet: new FleetIndex(checked.snapshot), now, names: byId };
   return {
-    names: Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name])),
-    groups: checked.groups.map((group) => groupOverview(group, isInFull(group.name) ? group.rows : [], divergences)),
+    names: byId,
+    groups: checked.groups.map((group) => ({
+      ...groupOverview(group, isInFull(group.name) ? group.rows : [], divergences),
+      takeovers: takeoversIn(group, asking),
+    })),
     zoneMaps: clusters.map((cluster) => zoneMap(cluster, compute, offered.get(cluster.location))),
   };
 }

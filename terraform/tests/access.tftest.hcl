@@ -25,9 +25,11 @@ run "runtime" {
 
   assert {
     condition = keys(google_project_iam_custom_role.watcher) == ["acme-prod"] && google_project_iam_custom_role.watcher["acme-prod"].permissions == toset([
+      "compute.instanceGroupManagers.get",
       "compute.instanceGroupManagers.list",
       "compute.machineTypes.list",
       "compute.zones.list",
+      "container.clusters.get",
       "container.clusters.list",
     ])
     error_message = "The runtime may only list, and only in watched projects."
