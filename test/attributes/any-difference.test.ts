@@ -126,7 +126,7 @@ test('any derived attribute that can be told from saved clusters, zones and mach
   const machines = [...MACHINE_TYPES, { ...small, zone: 'us-central1-a', architecture: 'ARM64' }];
   const [ofClusters, ofPools] = ['cluster', 'pool'].map((level) =>
     CATALOGUE[level].attributes
-      .filter(({ derived, path }) => derived && path !== 'reachable_nodes')
+      .filter(({ derived, path }) => derived && !['reachable_nodes', 'end_of_support'].includes(path))
       .map(({ path }) => path),
   );
   const group = {

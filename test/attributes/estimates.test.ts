@@ -46,7 +46,7 @@ test.each([
 test('a request inside the range is a blind spot that gives the range', async () => {
   const matrix = `groups: { g: { clusters: [${A}], pools: { main: { ${fits('memory: 26.25Gi')} } } } }`;
   expect((await reportOf({ live: [cluster(A)], matrix })).blind_spots).toMatchObject([
-    { reason: expect.stringMatching(/from 27.65Gi to 27.87Gi, and 26.25Gi plus 1.5Gi overhead falls in/) },
+    { reason: expect.stringMatching(/from 27.66Gi to 27.78Gi, and 26.25Gi plus 1.5Gi overhead falls in/) },
   ]);
 });
 

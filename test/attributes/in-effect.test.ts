@@ -15,6 +15,7 @@ const CGROUP = 'linux_node_config.cgroup_mode';
 const PRIVATE = 'network_config.enable_private_nodes';
 const portOn = (version, initialClusterVersion, insecureKubeletReadonlyPortEnabled) => ({
   initialClusterVersion,
+  currentMasterVersion: version,
   pools: { main: { version, config: { kubeletConfig: { insecureKubeletReadonlyPortEnabled } } } },
 });
 const privateCluster = (enablePrivateNodes) => ({

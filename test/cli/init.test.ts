@@ -66,7 +66,7 @@ test("today's drift is waived too, and states are named from where the matrix is
   await cli(['init', '--state', 'tf/*.tfstate', '--output', 'config/parity.yaml', ...AT], { cwd });
   expect(await cli(['audit', '--matrix', 'config/parity.yaml', ...AT], { cwd })).toMatchObject({
     exit: 0,
-    stdout: expect.stringContaining('Clean: 3 waived.'),
+    stdout: expect.stringContaining('Clean: 3 waived'),
   });
 });
 

@@ -8,16 +8,20 @@ const WEB = 'acme/us-central1/web';
 const group = (rules) => `groups:\n  g: { clusters: [${WEB}], ${rules} }`;
 const role = (rules) => group(`pools: { main: { ${rules} } }`);
 
-const RICH = withPool(WEB, {
-  version: '1.30.4-gke.100',
-  config: {
-    labels: { team: 'web', 'example.com/tier': '1' },
-    tags: ['ssh', 'web'],
-    taints: [{ key: 'dedicated', value: 'web', effect: 'NO_SCHEDULE' }],
-    metadata: { token: 'hunter2' },
-    accelerators: [{ acceleratorType: 'nvidia-l4', acceleratorCount: '2' }],
+const RICH = withPool(
+  WEB,
+  {
+    version: '1.30.4-gke.100',
+    config: {
+      labels: { team: 'web', 'example.com/tier': '1' },
+      tags: ['ssh', 'web'],
+      taints: [{ key: 'dedicated', value: 'web', effect: 'NO_SCHEDULE' }],
+      metadata: { token: 'hunter2' },
+      accelerators: [{ acceleratorType: 'nvidia-l4', acceleratorCount: '2' }],
+    },
   },
-});
+  { currentMasterVersion: '1.31.1-gke.100' },
+);
 
 test.each([
   ['machine_type', 'N2-Standard-8', 'n2-standard-4'],
@@ -152,7 +156,7 @@ describe('fits', () => {
   test.each([
     ['cpu: 7610m', {}, undefined],
     ['cpu: 7611m', {}, 'an estimated 7.91 allocatable - 0.3 overhead = 7.61'],
-    ['memory: 28Gi', {}, 'an estimated 27.65Gi to 27.87Gi allocatable - 1.5Gi overhead = 26.15Gi to 26.37Gi'],
+    ['memory: 28Gi', {}, 'an estimated 27.66Gi to 27.78Gi allocatable - 1.5Gi overhead = 26.16Gi to 26.28Gi'],
     ['memory: 27Gi, overhead: { memory: 256Mi }', {}, undefined],
     ['memory: 50Gi', { machineType: 'n2-custom-8-65536' }, undefined],
     ['gpu: 1', {}, 'it needs 1 GPU, and a node has 0'],

@@ -28,6 +28,8 @@ function sample(field, n, isSecond) {
       return { held: `${n * 60}s`, written: `${n}m` };
     case 'version':
       return same(`1.${n}`);
+    case 'date':
+      return same(`20${n}-01-01`);
     case 'time':
       return same(new Date(Date.UTC(2027, 0, 1, 0, n)).toISOString());
     case 'list':
@@ -131,7 +133,7 @@ test.each(Object.keys(THROUGH_AN_AUDIT))('an audit gives those verdicts for %s',
     roles[`no${plain}`] = { match: `no${plain}-*`, expect: { [name]: { not: rule } } };
     breaking.push(`${plain}-bad`, `no${plain}-good`);
   }
-  const matrix = `groups: { g: { select: {}, pools: ${JSON.stringify(roles)} } }`;
+  const matrix = `checks: { health: info }\ngroups: { g: { select: {}, pools: ${JSON.stringify(roles)} } }`;
   const found = await gistOf({ live: [cluster('acme/us-east1/web', { pools })], matrix, dumps: {} });
   expect(found).toEqual(breaking.map((pool) => `divergence web/${pool} ${name} (matrix)`).sort());
 });

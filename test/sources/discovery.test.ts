@@ -38,7 +38,7 @@ test.each([
   ['{ under: organizations/1, labels: { env: prod } }', ['web']],
 ])('discover: %s', async (discover, names) => {
   expect(await gistOf(discovering(discover))).toEqual(names.map(spot));
-  expect(standIn.count(/acme-db\/locations/)).toBe(names.includes('db') ? 1 : 0);
+  expect(standIn.count(/acme-db\/locations\/-/)).toBe(names.includes('db') ? 1 : 0);
 });
 
 test('pages are followed, and a named project is audited although the filters leave it out', async () => {

@@ -108,7 +108,9 @@ describe('Compute', () => {
     standIn.fail(/\/compute\//, googleError(403, 'Denied', 'forbidden'));
     expect(await auditBoth()).toMatchObject({
       status: 'diverged',
-      skipped: [{ source: 'zones of project acme' }, { source: 'zones of project acme-db' }],
+      skipped: ['instance groups', 'zones'].flatMap((name) =>
+        ['acme', 'acme-db'].map((id) => ({ source: `${name} of project ${id}` })),
+      ),
     });
     const { blind_spots } = await reportOf({ matrix, env: standIn.env });
     expect(blind_spots.map(({ advice }) => /compute\.\w+\.list/.exec(advice)[0])).toEqual([
@@ -123,7 +125,10 @@ describe('Compute', () => {
     standIn.clusters = projects.map((project) => cluster(`${project}/us-east1/web`));
     standIn.fail(/compute\/v1\/projects\/[a-d]\//, googleError(403, 'Denied', 'forbidden'));
     const sized = `projects: [${projects.join()}]\ngroups:\n  g: { select: {}, pools: { main: { expect: { vcpus: 8 } } } }`;
-    expect(await reportOf({ matrix: sized, env: standIn.env })).toMatchObject({ status: 'clean', skipped: [] });
+    expect(await reportOf({ matrix: sized, env: standIn.env })).toMatchObject({
+      status: 'clean',
+      skipped: projects.slice(0, 4).map(() => ({ dataset: 'instance groups' })),
+    });
   });
 
   test('gives a size although the pool lists a link that is no zonal group', async () => {
@@ -150,7 +155,7 @@ describe('Compute', () => {
     const everyPool =
       'projects: [a, b, c]\ngroups:\n  g: { select: {}, same: all, pools: { x: { fits: { job: { cpu: 1 } } } } }';
     expect(await gistOf({ matrix: everyPool, env: standIn.env })).toEqual([]);
-    expect(standIn.requests).toHaveLength(3 * 2 + 2);
+    expect(standIn.requests).toHaveLength(3 * 2 + 3);
   });
 });
 

@@ -19,7 +19,7 @@ describe('quotas from Google', () => {
     standIn.familyLimits = { N4: 24 };
     await audit('projects: [acme]');
     await audit('projects: [acme]\nchecks: { headroom: "off", health: warning }');
-    expect(standIn.count(/regions|quotaInfos|aggregated/)).toBe(0);
+    expect(standIn.count(/regions|quotaInfos|subnetworks|machineTypes/)).toBe(0);
     expect(gist(await audit(ON))).toEqual(['headroom new/main CPUS_PER_VM_FAMILY', 'headroom web/main N2_CPUS']);
     expect([standIn.count(/\/regions/), standIn.count(/quotaInfos/)]).toEqual([1, 1]);
   });

@@ -47,6 +47,7 @@ test("while one project stalls, another's refusal keeps its cause", async () => 
   standIn.fail(/projects\/acme\/locations/, STALL);
   standIn.fail(/\/compute\//, googleError(403, 'Denied', 'forbidden'));
   expect((await withinSixSeconds(SIZED)).skipped).toMatchObject([
+    { code: 'permission-denied', source: 'instance groups of project acme-db' },
     { code: 'permission-denied', source: 'machine types of project acme-db' },
     { code: 'permission-denied', source: 'zones of project acme-db' },
   ]);
@@ -54,7 +55,12 @@ test("while one project stalls, another's refusal keeps its cause", async () => 
 
 test("where one project's Compute stalls, another's is asked", async () => {
   standIn.fail(/compute\/v1\/projects\/acme\//, STALL);
-  expect(gist(await withinSixSeconds(SIZED)).sort()).toEqual([...verdictsOn('db'), ...verdictsOn('web')]);
+  // Only its own instance groups cannot be had from another project.
+  expect(gist(await withinSixSeconds(SIZED)).sort()).toEqual([
+    'blind deadline',
+    ...verdictsOn('db'),
+    ...verdictsOn('web'),
+  ]);
 });
 
 test('a slow answer from Compute is used when there is no quicker one', async () => {

@@ -3,6 +3,19 @@ import { createHash } from 'node:crypto';
 
 export const VERSION = '1.34.2-gke.1200000';
 
+/** A self-signed certificate whose key was never kept. It expires in May 2054. */
+const AUTHORITY = btoa(`-----BEGIN CERTIFICATE-----
+MIIBezCCASGgAwIBAgIUBPQFRl1aZyFnbpUlTiQiaXw3my4wCgYIKoZIzj0EAwIw
+EjEQMA4GA1UEAwwHZXhhbXBsZTAgFw0yNjEyMzEwOTUyMDFaGA8yMDU0MDUxODA5
+NTIwMVowEjEQMA4GA1UEAwwHZXhhbXBsZTBZMBMGByqGSM49AgEGCCqGSM49AwEH
+A0IABCbLiGvo81qjzKw5HUI10EarB2Jiqt/6x3LkTrywggVkfhvxyIEfZ1o6o5QP
+DQ1zudRbvG4vsuaiEe1wcyeBaWSjUzBRMB0GA1UdDgQWBBQhzlIaYxZboAJOecVS
+ihU9Yp8LkDAfBgNVHSMEGDAWgBQhzlIaYxZboAJOecVSihU9Yp8LkDAPBgNVHRMB
+Af8EBTADAQH/MAoGCCqGSM49BAMCA0gAMEUCID3yJtFVHP9uM7mtK5R++G3KnQnz
+aYLnCz7hyAy4aF54AiEAm6bB9pRADNHhzfkTUXmgXG8gPFvN8IRcjdSN5Vpht/Q=
+-----END CERTIFICATE-----
+`);
+
 export const REGIONS = {
   'us-central1': 'abcf',
   'us-east1': 'bcd',
@@ -104,7 +117,7 @@ export function cluster(id, { pools = { main: {} }, ...changes } = {}) {
     currentNodeVersion: VERSION,
     releaseChannel: { channel: 'REGULAR' },
     endpoint: '192.0.2.10',
-    masterAuth: { clusterCaCertificate: 'bm90IGEgY2VydGlmaWNhdGU=', clientCertificateConfig: {} },
+    masterAuth: { clusterCaCertificate: AUTHORITY, clientCertificateConfig: {} },
     network: 'main',
     subnetwork: region,
     networkConfig: {

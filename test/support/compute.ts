@@ -31,8 +31,8 @@ export const MACHINE_TYPES = ZONES.flatMap(({ name: zoneName }) =>
   Object.entries(MACHINES).map(([name, size]) => ({ kind: 'compute#machineType', name, zone: zoneName, ...size })),
 );
 
-/** `sizes` overrules a pool's initial size, by `POOL` or `POOL/ZONE`. */
-export function instanceGroupsOf(clusters, sizes = {}) {
+/** `sizes` overrules a pool's initial size, by `POOL` or `POOL/ZONE`. `creating` is by `POOL/ZONE`. */
+export function instanceGroupsOf(clusters, sizes = {}, creating = {}) {
   return clusters
     .flatMap(({ nodePools = [] }) => nodePools)
     .flatMap((pool) =>
@@ -44,6 +44,7 @@ export function instanceGroupsOf(clusters, sizes = {}) {
           zone: zoneUrl,
           selfLink,
           instanceGroup: selfLink.replace('instanceGroupManagers', 'instanceGroups'),
+          currentActions: { creating: creating[`${pool.name}/${zoneUrl.split('/').at(-1)}`] ?? 0 },
           targetSize:
             sizes[`${pool.name}/${zoneUrl.split('/').at(-1)}`] ?? sizes[pool.name] ?? pool.initialNodeCount ?? 0,
         };

@@ -25,12 +25,12 @@ function asAsked({ path }, cluster) {
 
 export function googleRoutes(standIn) {
   const clustersOf = (project) => standIn.projects.get(project) ?? [];
-  const groupsOf = (project) => instanceGroupsOf(clustersOf(project), standIn.sizes);
+  const groupsOf = (project) => instanceGroupsOf(clustersOf(project), standIn.sizes, standIn.creating);
   const find = (project, location, name) =>
     clustersOf(project).find((each) => each.location === location && each.name === name);
   const found = (body, what) => (body ? { body } : notFound(what));
   // Old providers add the API's version to an endpoint that has it already.
-  const cluster = '^(?:/v1(?:beta1)?)+/projects/([^/]+)/locations/([^/]+)/clusters/([^/]+)';
+  const cluster = '^(?:/v1(?:beta1)?)+/projects/([^/]+)/locations/([^/]+)/clusters/([^/:]+)';
   return [
     [
       /^\/computeMetadata\/v1\/instance\/service-accounts\/default\/token$/,
