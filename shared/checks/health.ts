@@ -11,7 +11,7 @@ import { minorVersion } from '../gke/versions.ts';
 import { asksFor } from '../matrix/needs.ts';
 import type { Cause } from '../model/blind-spot.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
-import { NOT_CREATED, type Place } from '../model/fleet.ts';
+import { NOT_CREATED, type Place, resourceOf } from '../model/fleet.ts';
 import { lastSegment } from '../model/ids.ts';
 
 declare module '../model/finding.ts' {
@@ -144,10 +144,17 @@ function authority({ cluster: { authorityExpires } }: Place, { now }: Context): 
   };
 }
 
-function skew(place: Place): Trouble | undefined {
+function skew(place: Place, { isAskedFor }: Context): Trouble | undefined {
   const message = skewOf(place);
-  const advice = 'Upgrade the pool. Until then GKE cannot upgrade the control plane.';
-  return message ? { live: minorVersion(rawText(place.pool?.values.version)), message, advice } : undefined;
+  if (!message) return undefined;
+  const { values } = resourceOf(place);
+  return {
+    // GKE catches such a pool up by itself.
+    severity: values['management.auto_upgrade'] && !isAskedFor ? 'info' : undefined,
+    live: minorVersion(rawText(values.version)),
+    message,
+    advice: 'Upgrade the pool. Until then GKE cannot upgrade the control plane.',
+  };
 }
 
 function support(place: Place, { fleet, now, isAskedFor }: Context): Trouble | Doubt | undefined {

@@ -53,7 +53,7 @@ function takenOf(place: PoolPlace, kind: LimitKind, { id, perNode }: Draw, used?
 function limitOf(place: PoolPlace, kind: LimitKind, draw: Draw): Limit {
   const { name, title, size, perNode } = draw;
   if (size < 0) return { name, kind, least: Infinity, most: Infinity, sum: () => `${title} has no limit` };
-  const used = place.compute.plannedUse?.get(draw.id) ?? draw.used;
+  const used = place.compute.plannedUse?.[draw.id] ?? draw.used;
   const [others, inAll] = takenOf(place, kind, draw, used);
   const now = nodesNow(place.pool);
   // Running nodes stay when a limit is lowered, and a plan's have yet to fit. Usage shows those that were refused.

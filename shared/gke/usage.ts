@@ -14,7 +14,7 @@ declare module '../model/fleet.ts' {
     /** Every audited cluster, so that a pool can be judged among the others. A snapshot file leaves it out. */
     fleet?: Cluster[];
     /** With a plan, what Google's figures for usage would be after the apply, by the draw's id. */
-    plannedUse?: Map<string, number>;
+    plannedUse?: Record<string, number>;
   }
 }
 

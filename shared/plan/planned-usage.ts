@@ -87,9 +87,9 @@ export function withPlannedUsage(live: Snapshot, planned: Snapshot): Snapshot {
   for (const destroyed of before.values()) count(destroyed, -1);
 
   // GKE gives a range's usage with each pool on it, so a new pool takes the figure from today's.
-  const plannedUse = new Map<string, number>();
+  const plannedUse: Record<string, number> = {};
   for (const cluster of new Set([...live.clusters, ...clusters]))
     for (const { id, used } of cluster.pools.flatMap((pool) => drawsAt({ cluster, pool, compute })))
-      if (used !== undefined && growth.has(id)) plannedUse.set(id, Math.max(0, used + (growth.get(id) ?? 0)));
+      if (used !== undefined && growth.has(id)) plannedUse[id] = Math.max(0, used + (growth.get(id) ?? 0));
   return withFleet({ ...planned, clusters, compute: { ...compute, plannedUse } });
 }

@@ -88,7 +88,9 @@ test.each([
   ['1.32.9-gke.1', []],
   ['1.31.9-gke.1', ['health web/main version skew']],
 ])('a pool on %s under 1.34', async (version, expected) => {
-  expect(await gistOf({ live: [withPool(WEB, { version })] })).toEqual(expected);
+  const [live, pinned] = [[withPool(WEB, { version })], [withPool(WEB, { version, management: undefined })]];
+  expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned })]).toEqual([expected, expected]);
+  expect((await reportOf({ live })).findings.map(({ severity }) => severity)).toEqual(expected.map(() => 'info'));
 });
 
 describe('from Google', () => {
