@@ -27,7 +27,7 @@ function sorted(value) {
     : value;
 }
 
-const OF_PLANS_ONLY = ['plan', 'ignored_code'];
+const OF_PLANS_ONLY = ['plan', 'ignored_code', 'refused'];
 
 /** The disagreements in one case. `blind` maps each setting that may be unknown to the findings that depend on it. */
 function disagreementsIn({ project, blind = {}, isGone, ignores }, before, planned, after) {
