@@ -144,13 +144,16 @@ function authority({ cluster: { authorityExpires } }: Place, { now }: Context): 
   };
 }
 
-function skew(place: Place, { isAskedFor }: Context): Trouble | undefined {
+function skew(place: Place, { isAskedFor }: Context): Trouble | Doubt | undefined {
   const message = skewOf(place);
   if (!message) return undefined;
   const { values } = resourceOf(place);
+  if (values['management.auto_upgrade'] && !isAskedFor)
+    return doubt(
+      (names) => `Too far behind the control plane, and left to GKE's auto-upgrade: ${names}.`,
+      'If this lasts, upgrade by hand. With `checks.health` set, it is a finding.',
+    );
   return {
-    // GKE catches such a pool up by itself.
-    severity: values['management.auto_upgrade'] && !isAskedFor ? 'info' : undefined,
     live: minorVersion(rawText(values.version)),
     message,
     advice: 'Upgrade the pool. Until then GKE cannot upgrade the control plane.',

@@ -90,7 +90,7 @@ test.each([
 ])('a pool on %s under 1.34', async (version, expected) => {
   const [live, pinned] = [[withPool(WEB, { version })], [withPool(WEB, { version, management: undefined })]];
   expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned })]).toEqual([expected, expected]);
-  expect((await reportOf({ live })).findings.map(({ severity }) => severity)).toEqual(expected.map(() => 'info'));
+  expect((await reportOf({ live })).skipped.map(({ source }) => source)).toEqual(expected.map(() => 'version skew'));
 });
 
 describe('from Google', () => {
