@@ -9,8 +9,11 @@ import { selects } from '../shared/matrix/select.ts';
 import { FleetIndex } from '../shared/model/fleet-index.ts';
 import type { Cluster, Snapshot } from '../shared/model/fleet.ts';
 import { parseClusterId, projectOf } from '../shared/model/ids.ts';
-import { sideBySide } from '../shared/parity/side-by-side.ts';
-import { renderComparison } from '../shared/report/comparison.ts';
+import { HEADROOM_DATASETS } from '../shared/parity/headroom-gaps.ts';
+import type { Member } from '../shared/parity/members.ts';
+import { asMembers, sideBySide } from '../shared/parity/side-by-side.ts';
+import { renderComparison, renderTakeover } from '../shared/report/comparison.ts';
+import { takeoversOf } from '../shared/report/takeover.ts';
 import { blindSpotText } from '../shared/report/text.ts';
 import type { LoadedMatrix } from '../shared/sources/matrix-file.ts';
 import { withAllHidden } from '../shared/sources/secrets.ts';
@@ -34,7 +37,10 @@ function find(name: string, snapshot: Snapshot, shortNames: string[]): Cluster {
 
 /** The matrix's states say which values are sensitive. While one is unread, any may be. */
 async function readMarked(run: Run, loaded: LoadedMatrix, sources: Sources): Promise<Snapshot> {
-  const { snapshot, states } = await readFleet(run, { ...loaded, matrix: {} }, sources);
+  const { snapshot, states } = await readFleet(run, { ...loaded, matrix: {} }, sources, {
+    datasets: HEADROOM_DATASETS,
+    machineTypes: [],
+  });
   const [unread] = states.blindSpots;
   if (!unread) return snapshot;
   note(`Labels, tags and other free text are hidden, since ${unread.source} could not be read. ${unread.reason}`);
@@ -76,6 +82,9 @@ export async function compareCommand(options: FleetOptions & { all?: boolean }, 
   const shared = Object.values(groups).find((group) => isIn(group, a) && isIn(group, b));
   const pairs = sideBySide(snapshot, [a, b], run.startedAt, shared);
   const { text, differences } = renderComparison(pairs, { all: options.all, colour: wantsColour() });
-  await emit(text);
+  const [from, to] = asMembers(snapshot, [a, b], run.startedAt, shared) as [Member, Member];
+  const byId = Object.fromEntries(Object.entries(shortNames).map(([name, id]) => [id, name]));
+  const asking = { fleet: new FleetIndex(snapshot), now: run.startedAt, names: byId };
+  await emit([text, ...takeoversOf(asking, from, a.id === b.id ? [] : [to]).map(renderTakeover)].join('\n'));
   return differences > 0 ? EXIT.findings : EXIT.clean;
 }

@@ -4,7 +4,7 @@ import { isoTime, SECOND } from '../base/clock.ts';
 import { rawText } from '../base/json.ts';
 import { CHECKS, datasetsFor } from '../checks/index.ts';
 import { DEFAULT_MACHINE_TYPE } from '../gke/defaults.ts';
-import { withPodRanges } from '../gke/usage.ts';
+import { withFleet } from '../gke/usage.ts';
 import { type Recalled, withoutStoredSecrets } from '../history/recall.ts';
 import { shownAddress } from '../io/addresses.ts';
 import { AuditSize } from '../io/audit-size.ts';
@@ -36,6 +36,7 @@ import {
   withSavedAsDiscovered,
 } from '../sources/scope.ts';
 import { Secrets, withoutSecrets } from '../sources/secrets.ts';
+import { readPlannedCapacity } from '../sources/terraform/capacity-in-plan.ts';
 import { type Plans, readPlans } from '../sources/terraform/plan.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 import { readStates } from '../sources/terraform/states.ts';
@@ -116,6 +117,8 @@ export async function readFleet(
   const run = withShare(whole, READING_SHARE);
   const scope = scopeOf(loaded.matrix, sources);
   const plans = sources.plans?.length ? await readPlans(run, patterns(sources.plans)) : undefined;
+  const planned =
+    plans && wanted.datasets.includes('quotas') ? await readPlannedCapacity(run, patterns(sources.plans)) : undefined;
   const statePatterns =
     scope.readsStates || plans?.forgotten.length ? [...loaded.states, ...patterns(sources.states)] : [];
   const statesComeFirst = scope.followsInputs && !sources.live?.length;
@@ -145,7 +148,10 @@ export async function readFleet(
     const projects = liveProjects(scope, statesComeFirst ? await inTerraform() : []);
     const found = await discover(withShare(run, FINDING_SHARE), scope.discovery);
     const perhapsPast = statesComeFirst ? projectsOfOlderCopies(await readingStates, projects) : [];
-    const machineTypes = [...wanted.machineTypes, ...machineTypesPlanned(plans)];
+    const firstTypes = Object.values(planned?.firstPools ?? {}).map((pool) =>
+      rawText(pool['node_config.machine_type']),
+    );
+    const machineTypes = [...wanted.machineTypes, ...machineTypesPlanned(plans), ...firstTypes];
     const live = await readLive(
       run,
       [...projects, ...perhapsPast],
@@ -177,9 +183,10 @@ export async function readFleet(
   const secrets = new Secrets(marksIn(plain, plans?.kept ?? [], memory?.marks), unsure);
   const withheld = new Set([...unsure.keys()].map((place) => place.split('/', 3).join('/')));
   const { changes, ...hidden } = withoutSecrets(plain, secrets);
+  if (planned) hidden.snapshot.compute.planned = planned;
   return {
     ...hidden,
-    snapshot: withPodRanges(hidden.snapshot),
+    snapshot: withFleet(hidden.snapshot),
     plans: plans && { ...plans, changes },
     secrets,
     withheld,
@@ -222,5 +229,5 @@ export async function audit(
   // A new cluster counts as seen only once its apply has ended.
   for (const id of withheld) if (!past.memory?.roster.clusters[id]) delete checked.memory.roster.clusters[id];
   const memory = { version: 1, marks: secrets.marks, ...checked.memory } as const;
-  return { report, checked, memory, withheld, overview: () => overviewOf(checked, matrix.clusters) };
+  return { report, checked, memory, withheld, overview: () => overviewOf(checked, matrix.clusters, run.startedAt) };
 }

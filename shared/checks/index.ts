@@ -9,6 +9,7 @@ import { health } from './health.ts';
 import { ignoredCode } from './ignored-code.ts';
 import { missing } from './missing/index.ts';
 import { plan } from './plan/index.ts';
+import { refused } from './refused.ts';
 import { retirement } from './retirement.ts';
 import { rollout } from './rollout.ts';
 import { rule } from './rule/index.ts';
@@ -31,6 +32,7 @@ export const CHECKS: readonly Check[] = [
   rollout,
   ignoredCode,
   plan,
+  refused,
   rule,
   // Last, so that it sees every use of a waiver.
   waiver,

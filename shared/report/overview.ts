@@ -17,6 +17,7 @@ import type { AuditedGroup } from '../parity/rows.ts';
 import { pathsInRollouts, remarkOn, type Uncompared, uncomparedIn } from './outcomes.ts';
 import type { Report } from './report.ts';
 import type { Directory } from './selection.ts';
+import { type Asking, type Takeover, takeoversOf } from './takeover.ts';
 
 export interface PlaceValues {
   cluster: string;
@@ -52,6 +53,8 @@ export interface GroupOverview {
   /** Some of what could not be read may be a member. */
   mayHaveMore?: boolean;
   sections: Section[];
+  /** For each other member, whether it could take over from the reference. A large group has no `sums`. */
+  takeovers?: Takeover[];
 }
 
 /** The optional fields here and in `ZoneMap` are not in what the first release stored. */
@@ -167,6 +170,17 @@ function groupOverview(membership: Membership, sections: Section[]): GroupOvervi
   };
 }
 
+function takeoversIn({ references: [reference], members }: Membership, asking: Asking): Takeover[] | undefined {
+  const all =
+    reference &&
+    takeoversOf(
+      asking,
+      reference,
+      members.filter(({ isReference }) => !isReference),
+    );
+  return members.length > MOST_COLUMNS ? all?.map((each) => ({ ...each, sums: undefined })) : all;
+}
+
 function poolSummary(place: Place & { pool: Pool }): PoolSummary {
   const { name, values } = place.pool;
   const text = (path: string): string => cellText(place, attributeAt('pool', path));
@@ -197,7 +211,7 @@ function zoneMap(cluster: Cluster, compute: Compute, offered?: string[], uncompa
   };
 }
 
-export function overviewOf(checked: Checked, names: Record<string, string> = {}): Overview {
+export function overviewOf(checked: Checked, names: Record<string, string> = {}, now = Date.now()): Overview {
   const { clusters, compute } = checked.snapshot;
   const found = [...checked.findings, ...checked.waived].filter(({ kind }) => ['divergence', 'rollout'].includes(kind));
   const byPlace = groupedBy(found, ({ cluster, group }) => cluster ?? `group ${group}`);
@@ -209,9 +223,14 @@ export function overviewOf(checked: Checked, names: Record<string, string> = {})
   const uncompared = uncomparedIn(checked);
   const locations = new Set(clusters.map(({ location }) => location));
   const offered = new Map([...locations].map((location) => [location, regionZones(location, compute)]));
+  const byId = Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name]));
+  const asking = { fleet: checked.fleet, now, names: byId };
   return {
-    names: Object.fromEntries(Object.entries(names).map(([name, id]) => [id, name])),
-    groups: checked.groups.map((group) => groupOverview(group, sectionsOf(group))),
+    names: byId,
+    groups: checked.groups.map((group) => ({
+      ...groupOverview(group, sectionsOf(group)),
+      takeovers: takeoversIn(group, asking),
+    })),
     zoneMaps: clusters.map((cluster) =>
       zoneMap(cluster, compute, offered.get(cluster.location), uncompared.get(cluster.id)),
     ),
