@@ -144,15 +144,10 @@ function authority({ cluster: { authorityExpires } }: Place, { now }: Context): 
   };
 }
 
-function skew(place: Place, { isAskedFor }: Context): Trouble | Doubt | undefined {
+function skew(place: Place): Trouble | undefined {
   const message = skewOf(place);
   if (!message) return undefined;
   const { values } = resourceOf(place);
-  if (values['management.auto_upgrade'] && !isAskedFor)
-    return doubt(
-      (names) => `Too far behind the control plane, and left to GKE's auto-upgrade: ${names}.`,
-      'If this lasts, upgrade by hand. With `checks.health` set, it is a finding.',
-    );
   return {
     live: minorVersion(rawText(values.version)),
     message,

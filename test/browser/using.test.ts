@@ -1,7 +1,7 @@
 // Finding one's way around the page, and acting on what it says.
 import { beforeAll, describe, expect, test } from 'vitest';
 import { auditOf, useStandIn } from '../support/audits.ts';
-import { withConfig } from '../support/clusters.ts';
+import { cluster, withConfig, withPool } from '../support/clusters.ts';
 import { cli, execute } from '../support/processes.ts';
 import { LEDGER, STORE, Timeline } from '../support/timeline.ts';
 import { ADDRESS, having, open, shows, useBrowser } from './browser.ts';
@@ -136,4 +136,23 @@ describe('a page in the bucket', () => {
       await shows(() => pasted(page)).toBe(`${NEWEST}#group=web`);
     }
   });
+});
+
+test("a group's view says whether each member could take over, those that could not first", async () => {
+  const live = [
+    cluster('acme/us-east1/main'),
+    cluster('acme/us-west1/ready'),
+    withPool('acme/us-west2/small', { autoscaling: { minNodeCount: 1, maxNodeCount: 2 } }),
+    cluster('other/us-east1/a'),
+    cluster('other/us-east1/b'),
+  ];
+  const matrix = `groups:
+  dr: { select: { projects: [acme] }, reference: acme/us-east1/main, same: [machines] }
+  other: { select: { projects: [other] }, reference: other/us-east1/a }`;
+  const { seen, snap } = await open(await auditOf({ live, matrix }), '#group=dr');
+  await snap('takeover', false);
+  expect(await seen('#takeovers b')).toEqual(['Could small take over from main?', 'Could ready take over from main?']);
+  expect((await seen('#takeovers li'))[0]).toMatch(
+    /At full size ◆ no For main, main needs 18 nodes.*can reach at most 6 nodes/,
+  );
 });

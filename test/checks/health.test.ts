@@ -89,8 +89,10 @@ test.each([
   ['1.31.9-gke.1', ['health web/main version skew']],
 ])('a pool on %s under 1.34', async (version, expected) => {
   const [live, pinned] = [[withPool(WEB, { version })], [withPool(WEB, { version, management: undefined })]];
-  expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned })]).toEqual([expected, expected]);
-  expect((await reportOf({ live })).skipped.map(({ source }) => source)).toEqual(expected.map(() => 'version skew'));
+  expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned, matrix: ON })]).toEqual([
+    expected,
+    expected,
+  ]);
 });
 
 describe('from Google', () => {

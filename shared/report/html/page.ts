@@ -18,6 +18,7 @@ import { type FleetView, fleetViewOf, isSame } from './fleet-view.ts';
 import { gridSections, groupsSection } from './groups.ts';
 import { html, type Markup } from './markup.ts';
 import { stateBadges, time, viewLink } from './parts.ts';
+import { takeoversSection } from './takeovers.ts';
 import { timelineOf } from './timeline.ts';
 
 const SEVERITY_CHOICES = [
@@ -105,7 +106,7 @@ export function renderHtml(result: Presentable): string {
       </div>
       ${scopeBar(result, fleet)}${blind.spots}
       ${groupsSection(fleet.groups)}${found.rollouts}${found.notice}${ackFormWithoutScript(result)}${found.findings}${found.headroom}${found.waiting}
-      ${past && changesSection(past, result)}${gridSections(fleet.groups, report)}${poolsSection(clusters)}${clustersSection(clusters)}
+      ${takeoversSection(fleet.groups)}${past && changesSection(past, result)}${gridSections(fleet.groups, report)}${poolsSection(clusters)}${clustersSection(clusters)}
       ${resolvedSection(report.resolved)}${waiversSection(report.waived)}${blind.skipped}
     </main>`;
   return documentOf(`${verdict(report)} ${title}`, body, SCRIPT);
