@@ -32,6 +32,30 @@ const store = (): Option =>
 const now = (): Option => new Option('--now <time>', 'act as if it were this time, in UTC unless it says otherwise');
 const group = (): Option => new Option('--group <name>', 'only this group');
 const cluster = (): Option => new Option('--cluster <name|id>', 'only this cluster');
+const reporting = (): Option[] => [
+  new Option('--format <format>', "the report's format (default: by the ending of --output, else text)").choices([
+    'text',
+    'json',
+    'markdown',
+    'html',
+    'diff',
+    'sarif',
+  ]),
+  output(),
+  group(),
+  cluster(),
+  new Option('--fail-on <severity>', 'exit 1 from this severity up')
+    .choices(['critical', 'warning', 'info', 'never'])
+    .default('warning'),
+  now(),
+];
+const behindPlan = (): Option[] => [
+  repeatable(
+    '--as-written <file>',
+    'a second plan with the clusters and pools replaced, to see what ignore_changes hides',
+  ),
+  new Option('--code <dir>', "the plan's root module, to name each finding's file, line and input"),
+];
 const tableFormat = (): Option =>
   new Option('--format <format>', 'the format (default: by the ending of --output, else text)').choices([
     'text',
@@ -79,19 +103,8 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
       matrix(),
       ...sources(),
       plan().conflicts(['notify', 'store']),
-      new Option('--format <format>', "the report's format (default: by the ending of --output, else text)").choices([
-        'text',
-        'json',
-        'markdown',
-        'html',
-      ]),
-      output(),
-      group(),
-      cluster(),
-      new Option('--fail-on <severity>', 'exit 1 from this severity up')
-        .choices(['critical', 'warning', 'info', 'never'])
-        .default('warning'),
-      now(),
+      ...behindPlan(),
+      ...reporting(),
       new Option('--notify', "tell Slack, and the matrix's other destinations, what is new"),
       new Option('--dry-run', 'with --notify: print what would be sent, and record nothing'),
       store(),
@@ -107,12 +120,29 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
     load: async () => (await import('./audit.ts')).auditCommand,
   });
   define(program, {
+    usage: 'plan [dir] [plan-arguments...]',
+    summary: "have Terraform plan a folder, and judge the plan; Terraform's arguments go after --",
+    options: [
+      new Option('--terraform <binary>', 'the program that plans').default('terraform'),
+      matrix(),
+      ...sources(),
+      ...reporting(),
+    ],
+    examples: [
+      'gke-parity plan',
+      'gke-parity plan clusters --terraform tofu -- -var-file=prod.tfvars',
+      'gke-parity plan --format diff | git apply',
+    ],
+    load: async () => (await import('./plan.ts')).planCommand,
+  });
+  define(program, {
     usage: 'explain <id>',
     summary: "show one finding's rule, peers, state, history, fix and waiver",
     options: [
       matrix(),
       ...sources(),
       plan().conflicts('store'),
+      ...behindPlan(),
       new Option('--format <format>', 'for people or for programs').choices(['text', 'json']),
       output(),
       now(),

@@ -15,7 +15,9 @@ import type { Snapshot } from '../model/fleet.ts';
 import type { ClusterRef } from '../model/ids.ts';
 import type { States } from '../model/terraform.ts';
 import { projectsOfOlderCopies, statesInUse, withoutPastProjects } from '../ownership/states-in-use.ts';
+import { concernedBy } from '../plan/bearing.ts';
 import { judgePlan } from '../plan/judge.ts';
+import { located } from '../plan/located.ts';
 import { overviewOf } from '../report/overview.ts';
 import type { Presentable } from '../report/render.ts';
 import { reportOf } from '../report/report.ts';
@@ -88,7 +90,7 @@ export async function readFleet(
 ): Promise<Fleet> {
   const run = withShare(whole, READING_SHARE);
   const scope = scopeOf(loaded.matrix, sources);
-  const plans = sources.plans?.length ? await readPlans(run, patterns(sources.plans)) : undefined;
+  const plans = sources.plans?.length ? await readPlans(run, sources) : undefined;
   const statePatterns =
     scope.readsStates || plans?.forgotten.length ? [...loaded.states, ...patterns(sources.states)] : [];
   const statesComeFirst = scope.followsInputs && !sources.live?.length;
@@ -147,14 +149,20 @@ export async function audit(run: Run, loaded: LoadedMatrix, sources: Sources = {
   const checksEnd = run.startedAt + (run.endsAt - run.startedAt) * CHECKS_END;
   auditSize.startChecks(run.clock, Math.max(checksEnd, run.clock.now() + LEAST_FOR_CHECKS));
   const inputs = { snapshot, states, matrix, now: run.startedAt, auditSize };
-  const judged = plans && judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs);
+  const judged = plans && located(judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs), plans);
   const checked = judged ?? runChecks(CHECKS, inputs);
   const report = reportOf(checked, states, {
     audited_at: isoTime(run.startedAt),
     observed_at: snapshot.observedAt,
     name: matrix.name,
     plan: plans && true,
+    concerns: plans && concernedBy(plans, checked),
     resolved: judged?.resolved,
   });
-  return { report, checked, overview: () => overviewOf(checked, matrix.clusters) };
+  return {
+    report,
+    checked,
+    code: plans?.coded?.code.folders.texts,
+    overview: () => overviewOf(checked, matrix.clusters),
+  };
 }

@@ -90,12 +90,17 @@ export const DEFAULT_POOL = 'default-pool';
 /** Stands for the name of a new pool that is not known yet. */
 export const UNNAMED_POOL = '(known after apply)';
 
+/** People put these under `ignore_changes` because GKE changes them. */
+export const IGNORED_ON_PURPOSE = ['node_count', 'initial_node_count', 'version'];
+
 /** An attribute that the code sets, and that the plan does not change. */
 export interface DeclaredSetting {
   path: string;
   value?: Value;
   /** The reference that the value comes from, such as `var.machine_type`. */
   through?: string;
+  /** Terraform worked it out, in a second plan. */
+  isExact?: boolean;
   planned?: Value;
 }
 
@@ -104,6 +109,8 @@ export interface KeptResource extends TerraformLink {
   cluster: ClusterRef;
   pool?: string;
   settings: DeclaredSetting[];
+  /** Set if its code may say more than `settings`, with the reason that a second plan does not show it. */
+  unseen?: { why?: string };
   /** The paths that Terraform marks as sensitive. */
   sensitive?: string[];
 }

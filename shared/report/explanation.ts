@@ -7,7 +7,7 @@ import type { RuleRef } from '../matrix/types.ts';
 import type { Change } from '../model/change.ts';
 import type { Finding, WaivedFinding } from '../model/finding.ts';
 import { heading, placeText, sides } from './finding-text.ts';
-import { fixCaution, fixSteps } from './fix-text.ts';
+import { codeText, fixCaution, fixSteps } from './fix-text.ts';
 import { changedByText, terraformText, waiverText } from './items.ts';
 
 export interface PeerValue {
@@ -82,7 +82,8 @@ function historySection({ finding, changes }: ExplainedFinding): string[] {
 
 function fixSection({ finding }: ExplainedFinding): string[] {
   const steps = rows(fixSteps(finding).map(({ label, code }) => [label, code]));
-  return [finding.advice, ...steps, ...[fixCaution(finding) ?? []].flat()];
+  const place = finding.fix?.code ? [inert(`Code: ${codeText(finding)}`)] : [];
+  return [finding.advice, ...steps, ...place, ...[fixCaution(finding) ?? []].flat()];
 }
 
 function waiverSection({ finding, waiver }: ExplainedFinding): string[] {

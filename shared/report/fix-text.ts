@@ -1,3 +1,4 @@
+import { listed } from '../base/text.ts';
 import type { Finding } from '../model/finding.ts';
 
 export interface FixStep {
@@ -21,6 +22,14 @@ export function fixSteps({ fix }: Pick<Finding, 'fix'>): FixStep[] {
     { label: gcloud || terraform !== keep ? 'or keep' : 'keep', code: keep },
   ];
   return steps.filter((step): step is FixStep => step.code !== undefined);
+}
+
+/** Where in the code to mend it. */
+export function codeText({ fix }: Pick<Finding, 'fix'>): string | undefined {
+  if (!fix?.code) return undefined;
+  const { file, line, input, unset, reaches } = fix.code;
+  const others = reaches ? `. An edit there also reaches ${listed(reaches, 8)}.` : '';
+  return `${file}:${line}, ${input}${unset ? ' (not set yet)' : ''}${others}`;
 }
 
 /** What to know before taking a step. */

@@ -7,6 +7,8 @@ export interface Presentable {
   report: Report;
   /** Worked out only for those who ask. */
   overview: () => Overview;
+  /** The text of the plan's code, by file. */
+  code?: ReadonlyMap<string, string>;
   /** From the store's history. */
   past?: Past;
   /** Where the page will be read: at the function's `/` or `/latest`, as the store's newest page, or as a dated copy. */

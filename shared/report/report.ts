@@ -17,6 +17,8 @@ export interface Report {
   name?: string;
   /** It is about the fleet as a plan would leave it. */
   plan?: true;
+  /** With a plan: the clusters that it has, their groups, and the other members of those. */
+  concerns?: { clusters: string[]; groups: string[] };
   /** Its findings, counts and status are only those of this group or cluster. */
   narrowed_to?: Narrowing;
   coverage: { projects: number; clusters: number; pools: number; states: number };
@@ -44,7 +46,7 @@ function bySource(spots: BlindSpot[]): BlindSpot[] {
 export function reportOf(
   checked: Checked,
   states: States,
-  { resolved, ...about }: Pick<Report, 'audited_at' | 'observed_at' | 'name' | 'plan' | 'resolved'>,
+  { resolved, ...about }: Pick<Report, 'audited_at' | 'observed_at' | 'name' | 'plan' | 'concerns' | 'resolved'>,
 ): Report {
   const { status, counts } = summary(checked.findings, checked.blindSpots);
   const { clusters, listedWhole, skipped } = checked.snapshot;

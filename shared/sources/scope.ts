@@ -6,16 +6,16 @@ import type { Discovery } from '../model/discovery.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import type { Snapshot } from '../model/fleet.ts';
 import { type ClusterRef, projectOf } from '../model/ids.ts';
+import type { PlanSources } from './terraform/plan.ts';
 
 /** What the caller asks to be read, besides what the matrix names. */
-export interface Sources {
+export interface Sources extends PlanSources {
   projects?: string[];
   /** By number alone, as are `organizations`. */
   folders?: string[];
   organizations?: string[];
   states?: string[];
   live?: string[];
-  plans?: string[];
   /** The projects that have open findings in the ledger. */
   withOpenFindings?: string[];
 }
