@@ -1,5 +1,6 @@
+import { extname } from 'node:path';
 import { type Auditor, auditorFor, withNarrowingChecked } from '../shared/app/auditor.ts';
-import type { Audit } from '../shared/app/audit.ts';
+import type { Audit, Sources } from '../shared/app/audit.ts';
 import { NETWORK, whyMute } from '../shared/app/destinations.ts';
 import {
   announceBrokenMatrix,
@@ -9,6 +10,7 @@ import {
   type NotifyOutcome,
 } from '../shared/app/notify.ts';
 import { RunError, UsageError } from '../shared/base/errors.ts';
+import { counted } from '../shared/base/text.ts';
 import { OverLimit } from '../shared/io/audit-size.ts';
 import type { Run } from '../shared/io/run.ts';
 import { hasRules } from '../shared/matrix/needs.ts';
@@ -24,7 +26,7 @@ import { type FleetOptions, formatFor, matrixFor, runFor, sourcesFor } from './o
 import { aside, emit, note, wantsColour } from './terminal.ts';
 
 export interface AuditOptions extends FleetOptions, Narrowing {
-  format?: Format;
+  format?: Format | 'diff' | 'sarif';
   output?: string;
   failOn: Severity | 'never';
   notify?: boolean;
@@ -58,7 +60,26 @@ function exitStatus({ report }: Audit, failures: RunError[], { failOn }: AuditOp
   return failOn !== 'never' && failsOn(report, failOn) ? EXIT.findings : EXIT.clean;
 }
 
-export async function auditCommand(options: AuditOptions): Promise<number> {
+const CODE_FORMATS: Record<string, 'diff' | 'sarif'> = { '.diff': 'diff', '.patch': 'diff', '.sarif': 'sarif' };
+
+async function rendered(result: Audit, { format, output }: AuditOptions): Promise<string> {
+  const chosen = formatFor({
+    format: format ?? (result.code && CODE_FORMATS[extname(output ?? '').toLowerCase()]),
+    output,
+  });
+  if (chosen === 'sarif') return (await import('../shared/report/sarif.ts')).renderSarif(result);
+  if (chosen !== 'diff') return render(result, chosen, !output && wantsColour());
+  const { findings } = result.report;
+  const left = findings.filter(({ severity, fix }) => severity !== 'info' && !fix?.code?.patch).length;
+  if (!output) note(verdict(result.report));
+  if (left > 0) note(`There is no safe patch for ${counted(left, 'finding')}. The other formats say where to edit.`);
+  return (await import('../shared/report/diff.ts')).renderDiff(result);
+}
+
+/** `made` has the plans of `gke-parity plan`. */
+export async function audited(options: AuditOptions, made?: Sources): Promise<number> {
+  if ((options.format === 'diff' || options.format === 'sarif') && options.code === undefined)
+    throw new UsageError(`--format ${options.format} needs --plan and --code, or use \`gke-parity plan\`.`);
   if (options.dryRun && !options.notify) throw new UsageError('--dry-run goes with --notify.');
   const run = runFor(options);
   const location = options.store ?? run.settings.store;
@@ -68,7 +89,7 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
       await announceBrokenMatrix(run, error, { store, transports: NETWORK });
     throw error;
   });
-  const auditor = withNarrowingChecked(auditorFor(run, loaded, sourcesFor(loaded, options)), options);
+  const auditor = withNarrowingChecked(auditorFor(run, loaded, { ...sourcesFor(loaded, options), ...made }), options);
   const {
     result: whole,
     failures,
@@ -80,10 +101,15 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
   });
   const result = narrowed(whole, options);
 
-  await emit(render(result, formatFor(options), !options.output && wantsColour()), options.output);
+  await emit(await rendered(result, options), options.output);
   if (options.output) note(`${verdict(result.report)} The report is in ${options.output}.`);
   if (wouldSend) aside(`\n${wouldSend}`);
-  if (!hasRules(loaded.matrix) && result.report.coverage.states === 0 && result.report.status === 'clean') {
+  if (
+    !options.plan &&
+    !hasRules(loaded.matrix) &&
+    result.report.coverage.states === 0 &&
+    result.report.status === 'clean'
+  ) {
     note(
       'Nothing was compared, since there is no state and no `same`, `expect` or role. Add --state, or run `gke-parity init`.',
     );
@@ -91,3 +117,5 @@ export async function auditCommand(options: AuditOptions): Promise<number> {
   for (const message of new Set(failures.map((failure) => failure.message))) note(message);
   return exitStatus(result, failures, options);
 }
+
+export const auditCommand = (options: AuditOptions): Promise<number> => audited(options);

@@ -29,6 +29,8 @@ export interface FleetOptions {
   state?: string[];
   live?: string[];
   plan?: string[];
+  asWritten?: string[];
+  code?: string;
   now?: string;
 }
 
@@ -39,7 +41,9 @@ function timeOf(text: string): number {
   return time;
 }
 
-export function runFor({ now }: FleetOptions): Run {
+const stop = (): void => exitEarly(EXIT.interrupted);
+
+export function runFor({ now }: FleetOptions, showsProgress = true): Run {
   const run = startRun(
     readSettings(),
     (_severity, event, message) => {
@@ -47,9 +51,8 @@ export function runFor({ now }: FleetOptions): Run {
     },
     now === undefined ? undefined : timeOf(now),
   );
-  const stop = (): void => exitEarly(EXIT.interrupted);
-  process.on('SIGINT', stop).on('SIGTERM', stop);
-  return { ...run, cleanups, progress: progressLine() };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.off(signal, stop).on(signal, stop);
+  return { ...run, cleanups, progress: showsProgress ? progressLine() : undefined };
 }
 
 export function matrixPath(run: Run, { matrix }: FleetOptions): string | undefined {
@@ -71,14 +74,25 @@ function idsOf(flag: 'folder' | 'organization', values: string[]): string[] {
 
 export function sourcesFor(
   loaded: LoadedMatrix,
-  { project = [], folder = [], organization = [], state = [], live = [], plan = [] }: FleetOptions,
+  {
+    project = [],
+    folder = [],
+    organization = [],
+    state = [],
+    live = [],
+    plan = [],
+    asWritten = [],
+    code,
+  }: FleetOptions,
 ): Sources {
   const projects = project.flatMap((value) => value.split(',')).map((id) => id.trim().toLowerCase());
   const bad = projects.find((id) => !PROJECT_ID.test(id));
   if (bad !== undefined) throw new UsageError(`--project must be a project id, not "${inert(bad)}"`);
   const mistake = state.map(addressMistake).find(Boolean);
   if (mistake) throw new UsageError(`--state ${inert(mistake)}`);
-  const files = [...state, ...live, ...plan];
+  if (plan.length === 0 && (asWritten.length > 0 || code !== undefined))
+    throw new UsageError('--as-written and --code go with --plan.');
+  const files = [...state, ...live, ...plan, ...asWritten];
   if (files.includes('')) throw new UsageError('--state, --live and --plan need a file; one of them is empty');
   if (files.filter((file) => file === STANDARD_INPUT).length > 1)
     throw new UsageError('Standard input can be read only once.');
@@ -94,11 +108,19 @@ export function sourcesFor(
     states: state,
     live,
     plans: plan,
+    asWritten,
+    code: code === undefined ? undefined : { dir: code },
   };
 }
 
 const FORMAT_BY_ENDING: Record<string, Format> = { '.json': 'json', '.html': 'html', '.md': 'markdown' };
 
-export function formatFor({ format, output = '' }: { format?: Format; output?: string }): Format {
+export function formatFor<Own extends string>({
+  format,
+  output = '',
+}: {
+  format?: Own;
+  output?: string;
+}): Own | Format {
   return format ?? FORMAT_BY_ENDING[extname(output).toLowerCase()] ?? 'text';
 }

@@ -6,18 +6,18 @@ import { covers } from '../attributes/traits.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { valueText } from '../attributes/value-text.ts';
 import type { Facts, FleetCheck } from '../audit/check.ts';
+import { settingFor } from '../audit/optional-checks.ts';
 import { fail, pass, type Result } from '../audit/result.ts';
+import type { Cause } from '../model/blind-spot.ts';
 import { linkOf } from '../model/finding.ts';
-import { mapOf, recordsOf, stringsOf } from '../model/fleet.ts';
-import type { DeclaredSetting, KeptResource } from '../model/terraform.ts';
+import { mapOf, recordsOf, type Severity, stringsOf } from '../model/fleet.ts';
+import { type DeclaredSetting, IGNORED_ON_PURPOSE, type KeptResource } from '../model/terraform.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {
     ignored_code: object;
   }
 }
-
-const IGNORED_ON_PURPOSE = ['node_count', 'initial_node_count', 'version'];
 
 /** The provider itself accepts another value here than the code's, such as a whole range for `/14`. */
 const REWRITTEN = [
@@ -54,12 +54,45 @@ function includes(attribute: Attribute, { value, planned }: DeclaredSetting): bo
 }
 
 function isHonoured(attribute: Attribute, setting: DeclaredSetting): boolean {
-  const mayHaveMore = setting.through !== undefined || attribute.type === 'blocks' || ADDED_TO.includes(attribute.path);
+  // Dynamic blocks may add to those that a plan shows.
+  const isPart = attribute.type === 'blocks' && !(setting.isExact && attribute.key === 'taint');
+  const mayHaveMore = setting.through !== undefined || isPart || ADDED_TO.includes(attribute.path);
   return alike(attribute, setting.planned, setting.value) || (mayHaveMore && includes(attribute, setting));
 }
 
-function checkResource({ fleet }: Facts, resource: KeptResource): Result<'ignored_code'>[] {
+/** A plan shows `var.size * 2` just as it shows `var.size`, so such a number may be no finding at all. */
+function severityOf({ type, severity }: Attribute, { through }: DeclaredSetting, configured?: Severity): Severity {
+  if (type === 'number' && through) return 'info';
+  return configured ?? (severity === 'critical' ? 'warning' : 'info');
+}
+
+function unseenIn({ fleet }: Facts, { cluster, pool, unseen }: KeptResource): Result<never>[] {
+  if (!unseen) return [];
+  const cause = (names: string): Cause => ({
+    code: 'passed-over',
+    reason: `${unseen.why ?? 'There is no second plan.'} So a value that comes through a local, a dynamic block or a calculation was not seen in ${names}.`,
+    advice: unseen.why
+      ? 'Every cluster and pool must be replaced in it, as by `terraform plan -replace=ADDRESS`.'
+      : 'Run `gke-parity plan`, or add --as-written.',
+  });
+  return [
+    {
+      outcome: 'skipped',
+      question: { cluster: fleet.idOf(cluster), pool },
+      source: 'what ignore_changes hides',
+      cause,
+    },
+  ];
+}
+
+function checkResource(
+  { fleet }: Facts,
+  resource: KeptResource,
+  settingAt: ReturnType<typeof settingFor>,
+): Result<'ignored_code'>[] {
   const place = { cluster: fleet.idOf(resource.cluster), pool: resource.pool ?? null };
+  const configured = settingAt(place);
+  if (configured === 'off') return [];
   return resource.settings.flatMap((setting) => {
     const { path, through } = setting;
     if ([...IGNORED_ON_PURPOSE, ...REWRITTEN].some((block) => covers(block, path))) return [];
@@ -68,6 +101,7 @@ function checkResource({ fleet }: Facts, resource: KeptResource): Result<'ignore
     const [live, declared] = [shown(attribute, setting.planned), shown(attribute, setting.value)];
     return fail<'ignored_code'>({
       ...place,
+      severity: severityOf(attribute, setting, configured),
       attribute: path,
       live,
       declared,
@@ -84,5 +118,10 @@ export const ignoredCode: FleetCheck<'ignored_code'> = {
   heading: ({ attribute }) => `the code's ${shortName(attribute ?? '')} is ignored`,
   severity: 'info',
   optional: true,
-  run: (facts) => facts.plan?.kept.flatMap((resource) => checkResource(facts, resource)) ?? [],
+  run(facts) {
+    const settingAt = settingFor(facts, 'ignored_code');
+    return (
+      facts.plan?.kept.flatMap((each) => [...checkResource(facts, each, settingAt), ...unseenIn(facts, each)]) ?? []
+    );
+  },
 };

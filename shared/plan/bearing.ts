@@ -1,13 +1,36 @@
 // Which blind spots could hide something about a plan. The others must not block it.
+import type { Checked } from '../audit/run-checks.ts';
 import { matchesByAddress } from '../matrix/needs.ts';
 import type { Matrix } from '../matrix/schema.ts';
 import { selectsProject } from '../matrix/select.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
 import { projectOf } from '../model/ids.ts';
 import type { AuditedGroup } from '../parity/rows.ts';
+import type { Plans } from '../sources/terraform/plan.ts';
+import { isComplete } from '../sources/terraform/resource.ts';
 
 function clustersOf({ members, absent, unreadListed }: AuditedGroup): string[] {
   return [...members.map(({ place }) => place.cluster.id), ...absent, ...unreadListed];
+}
+
+/** The clusters that the plans have, changed or not, their groups, and the other members of those. */
+export function concernedBy(
+  { changes, kept, forgotten }: Plans,
+  { snapshot, groups }: Checked,
+): { clusters: string[]; groups: string[] } {
+  const fleet = new FleetIndex(snapshot);
+  const own = new Set([
+    ...[...changes, ...kept, ...forgotten].flatMap(({ cluster }) => (isComplete(cluster) ? fleet.idOf(cluster) : [])),
+    ...snapshot.clusters
+      .filter((cluster) => [cluster, ...cluster.pools].some(({ address }) => address))
+      .map(({ id }) => id),
+  ]);
+  const theirs = groups.filter((group) => clustersOf(group).some((id) => own.has(id)));
+  return {
+    clusters: [...new Set([...own, ...theirs.flatMap(clustersOf)])].sort(),
+    groups: [...new Set(theirs.flatMap(({ name, declaredAs }) => [name, declaredAs]))].sort(),
+  };
 }
 
 /**

@@ -1,10 +1,11 @@
 import { clipped, counted, inert, listed } from '../base/text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding } from '../model/finding.ts';
+import { projectOf } from '../model/ids.ts';
 import { heading, placeText, sides } from './finding-text.ts';
-import { fixCaution, fixSteps } from './fix-text.ts';
+import { codeText, fixCaution, fixSteps } from './fix-text.ts';
 import { blindSpotsByCause, effectText, explanationText, type Item, itemsOf, waiverText } from './items.ts';
-import { coverageText, type Report, verdict } from './report.ts';
+import { coverageText, type Report, summary, verdict } from './report.ts';
 
 /** In bytes. Bitbucket Server takes the shortest comments, of 32,768 characters, and Atlantis adds lines of its own. */
 const LONGEST = 32_000;
@@ -57,12 +58,13 @@ function fixSections(findings: Finding[]): string[] {
     : [];
 }
 
-/** Below the table: what follows from each finding, and the work under way that explains it. */
+/** Below the table: what follows from each finding, the work under way that explains it, and where its code is. */
 function remarks(findings: Finding[], effects: Item['effects']): string[] {
   const lines = findings.flatMap((finding) => {
     const texts = [
       ...(effects.get(finding) ?? []).map((effect) => effectText(effect, finding)),
       explanationText(finding) ?? [],
+      finding.fix?.code ? `Code: ${codeText(finding)}` : [],
     ].flat();
     return texts.length > 0
       ? `- ${findings.length > 1 ? `${plain(placeText(finding))}: ` : ''}${texts.map(plain).join(' ')}`
@@ -150,7 +152,28 @@ function fitted(parts: Part[], room: number): Map<Part, string[]> {
   return kept;
 }
 
-export function renderMarkdown(report: Report): string {
+/** A comment leaves out what is only about clusters that have nothing to do with the plan. */
+function withoutOthers(report: Report): Report {
+  if (!report.concerns) return report;
+  const [clusters, groups] = [new Set(report.concerns.clusters), new Set(report.concerns.groups)];
+  const projects = new Set([...clusters].map(projectOf));
+  const isOurs = ({ introduced, cluster, group }: Finding): boolean =>
+    introduced === true || (cluster === null ? group === null || groups.has(group) : clusters.has(cluster));
+  const isAboutUs = ({ scope }: BlindSpot): boolean => {
+    if (scope.clusters?.length) return scope.clusters.some((id) => clusters.has(id));
+    return (
+      scope.groups?.some((name) => groups.has(name)) ??
+      scope.projects?.some((id) => projects.has(id)) ??
+      !(scope.states ?? scope.folders)
+    );
+  };
+  const findings = report.findings.filter(isOurs);
+  const [waived, skipped] = [report.waived.filter(isOurs), report.skipped.filter(isAboutUs)];
+  return { ...report, ...summary(findings, report.blind_spots), findings, waived, skipped };
+}
+
+export function renderMarkdown(whole: Report): string {
+  const report = withoutOthers(whole);
   const { findings, waived, blind_spots, plan } = report;
   const parts: Part[] = [
     ...(plan

@@ -4,7 +4,7 @@ import { timeText } from '../base/time-text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { Finding } from '../model/finding.ts';
 import { heading, placeText, sides } from './finding-text.ts';
-import { fixCaution, fixSteps } from './fix-text.ts';
+import { codeText, fixCaution, fixSteps } from './fix-text.ts';
 import {
   acknowledgedText,
   blindSpotsByCause,
@@ -35,6 +35,7 @@ function findingLines(finding: Finding, effects: Finding[], paint: Colours): str
     ...(values.length > 0 ? values.flatMap(([label, text]) => row(label, text)) : [`    ${inert(finding.message)}`]),
     ...effects.flatMap((effect) => row('causes', `${effectText(effect, finding)}  [${effect.id}]`)),
     ...row('terraform', terraformText(finding)),
+    ...row('edit', codeText(finding)),
     ...row('explained', explanationText(finding)),
     ...row('acked', acknowledgedText(finding)),
     ...row('since', finding.first_seen && timeText(finding.first_seen)),

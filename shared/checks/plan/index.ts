@@ -2,6 +2,7 @@
 import type { FleetCheck } from '../../audit/check.ts';
 import { fail } from '../../audit/result.ts';
 import { notesOn } from './notes.ts';
+import { uncompared } from './uncompared.ts';
 import { unknownUntilApplied } from './unknown-until-applied.ts';
 
 declare module '../../model/finding.ts' {
@@ -18,5 +19,11 @@ export const plan: FleetCheck<'plan'> = {
   heading: ({ subject }) => `plan ${subject ?? 'undoes a change made by hand'}`,
   severity: 'info',
   run: (facts) =>
-    facts.plan ? [...notesOn(facts, facts.plan).map(fail<'plan'>), ...unknownUntilApplied(facts, facts.plan)] : [],
+    facts.plan
+      ? [
+          ...notesOn(facts, facts.plan).map(fail<'plan'>),
+          ...unknownUntilApplied(facts, facts.plan),
+          ...uncompared(facts, facts.plan),
+        ]
+      : [],
 };

@@ -1,6 +1,9 @@
 // The code behind a plan, as far as its `configuration` shows it: constants and references, without locals or operators.
 import { dig, isRecord, type Raw, rawRecords, rawText } from '../../base/json.ts';
+import type { Code, Declaration } from './code/index.ts';
+import { INDEX, MODULE_STEP, stepsOf } from './plan-references.ts';
 import { LEVELS } from './resource.ts';
+import { marksInMask } from './sensitive.ts';
 
 /** One instance of a module. */
 interface Module {
@@ -18,21 +21,19 @@ export interface Block {
   key?: unknown;
 }
 
+/** A resource's block, and how to find it in the code. */
+export type ResourceBlock = Block & Declaration;
+
 export interface Constant {
   value: unknown;
   /** The reference that led to it. The code may compute something else from that. */
   through?: string;
 }
 
-const INDEX = String.raw`\[(?:"(?:[^"\\]|\\.)*"|\d+)\]`;
-const MODULE_STEP = new RegExp(String.raw`module\.([^.[]+)(${INDEX})?\.?`, 'gy');
-const STEP = new RegExp(`${INDEX}|[^.[]+`, 'g');
 const LAST_INDEX = new RegExp(`${INDEX}$`);
 
-/** `var.pools["web"].size` as var, pools, web and size. */
-function stepsOf(reference: string): string[] {
-  return (reference.match(STEP) ?? []).map((step) => step.replace(/^\["?|"?\]$/g, ''));
-}
+/** These make up a name or a secret, which can be part of a text and of no other setting. */
+const RANDOM_TEXT = /^random_(?:id|string|pet|uuid|password|bytes)$/;
 
 function within(value: unknown, steps: string[]): unknown {
   return steps.reduce((parent, step) => (Array.isArray(parent) ? parent[Number(step)] : dig(parent, [step])), value);
@@ -50,19 +51,23 @@ export class PlanCode {
   readonly #modules = new Map<string, Module>();
   readonly #resources = new Map<unknown, Map<string, Raw>>();
   /** The resources that the apply will create, change or read, by address without the last index. */
-  readonly #pending = new Set<string>();
-  /** The prefixes of the modules that have such a resource in or below them, clusters and pools apart. */
-  readonly #busy = new Set<string>();
-  readonly #mayWait = new Map<Module, boolean>();
+  readonly #pending = new Map<string, Raw[]>();
+  /** The prefixes of the modules that have such a resource in or below them, clusters and pools apart, and whether they have more than random text. */
+  readonly #busy = new Map<string, boolean>();
+  readonly #mayWait = new Map<string, boolean>();
+  readonly files?: Code;
 
-  constructor(plan: Raw) {
+  constructor(plan: Raw, files?: Code) {
     this.#plan = plan;
-    for (const { address, type, mode, change } of rawRecords(plan.resource_changes)) {
+    this.files = files;
+    for (const resource of rawRecords(plan.resource_changes)) {
+      const { address, type, mode, change } = resource;
       if (!/create|update|read/.test(JSON.stringify(dig(change, ['actions'])))) continue;
-      this.#pending.add(rawText(address).replace(LAST_INDEX, ''));
+      const all = rawText(address).replace(LAST_INDEX, '');
+      if (!this.#pending.get(all)?.push(resource)) this.#pending.set(all, [resource]);
       if (LEVELS.has(type) && mode !== 'data') continue;
       for (let each: Module | undefined = this.#moduleOf(rawText(address)); each; each = each.caller?.module)
-        this.#busy.add(each.prefix);
+        this.#busy.set(each.prefix, this.#busy.get(each.prefix) || !RANDOM_TEXT.test(rawText(type)));
     }
   }
 
@@ -86,7 +91,7 @@ export class PlanCode {
   }
 
   /** The block that declares this resource. Its `code` is empty if the plan does not have it. */
-  blockOf(address: string): Block {
+  blockOf(address: string): ResourceBlock {
     const module = this.#moduleOf(address);
     let resources = this.#resources.get(module.code);
     if (!resources) {
@@ -94,7 +99,7 @@ export class PlanCode {
       this.#resources.set(module.code, resources);
     }
     const [type, name, key] = stepsOf(address.slice(module.prefix.length));
-    return { module, code: resources.get(`${type}.${name}`) ?? {}, key };
+    return { module, code: resources.get(`${type}.${name}`) ?? {}, key, address };
   }
 
   /** The constant that an expression is, or that its only reference leads to. */
@@ -118,32 +123,64 @@ export class PlanCode {
     return input === undefined ? dig(code, ['variables', name, 'default']) : this.constantOf(input, caller)?.value;
   }
 
-  /** Whether an expression may depend on something that only the apply will tell. */
-  mayWait(expression: unknown, block: Block): boolean {
+  /** Whether what these keys lead to in a resource is known only after the apply. */
+  #isPending(address: string, steps: string[]): boolean {
+    return (this.#pending.get(address) ?? []).some(({ change }) => {
+      const has = (side: string, step: string): unknown => dig(change, [side, step]);
+      const isKnown = steps.some((step) => has('after', step) !== undefined);
+      return !isKnown || steps.some((step) => marksInMask(has('after_unknown', step)).length > 0);
+    });
+  }
+
+  /** Whether a setting may wait for the apply, as far as the files tell. */
+  waitsInFiles(block: ResourceBlock, path: string): boolean | undefined {
+    const found = this.files?.dependenciesOf(block, path.split('.'));
+    if (found?.resources.some((resource) => this.#isPending(...resource))) return true;
+    return !found || found.isLost ? undefined : false;
+  }
+
+  /** Whether an expression may depend on something that only the apply will tell. `isText` if it can hold a random name. */
+  mayWait(expression: unknown, block: Block, isText: boolean): boolean {
     if (!isRecord(expression) || 'constant_value' in expression) return false;
     const references = referencesOf(expression);
-    if (references.length === 0) return this.hiddenCodeMayWait(block);
+    if (references.length === 0) return this.hiddenCodeMayWait(block, isText);
     return references.some((reference) => {
-      const [kind, name = '', dataName] = stepsOf(reference);
+      const [kind, name = '', ...rest] = stepsOf(reference);
       const { module, code } = block;
       if (kind === 'var')
-        return module.caller && this.mayWait(dig(module.caller.code, ['expressions', name]), module.caller);
-      if (kind === 'each') return name === 'value' && this.mayWait(code.for_each_expression, { module, code: {} });
-      if (kind === 'local' || kind === 'module') return this.hiddenCodeMayWait(block);
-      return this.#pending.has(`${module.prefix}${kind}.${name}${kind === 'data' ? `.${dataName}` : ''}`);
+        return module.caller && this.mayWait(dig(module.caller.code, ['expressions', name]), module.caller, isText);
+      if (kind === 'each')
+        return name === 'value' && this.mayWait(code.for_each_expression, { module, code: {} }, isText);
+      if (kind === 'local' || kind === 'module') return this.hiddenCodeMayWait(block, isText);
+      return this.#isPending(`${module.prefix}${kind}.${name}${kind === 'data' ? `.${rest.shift()}` : ''}`, rest);
     });
   }
 
   /** A plan does not show locals or dynamic blocks. They may wait if anything that their module can see does. */
-  hiddenCodeMayWait({ module }: Block): boolean {
-    let answer = this.#mayWait.get(module);
+  hiddenCodeMayWait({ module: { caller, prefix } }: Block, isText: boolean): boolean {
+    let answer = this.#mayWait.get(`${isText} ${prefix}`);
     if (answer === undefined) {
-      const { caller, prefix } = module;
       const inputs = Object.values(isRecord(caller?.code.expressions) ? caller.code.expressions : {});
-      answer = this.#busy.has(prefix) || (caller !== undefined && inputs.some((input) => this.mayWait(input, caller)));
-      this.#mayWait.set(module, answer);
+      const isBusy = isText ? this.#busy.has(prefix) : this.#busy.get(prefix);
+      answer = isBusy || (caller !== undefined && inputs.some((input) => this.mayWait(input, caller, isText)));
+      this.#mayWait.set(`${isText} ${prefix}`, answer);
     }
     return answer;
+  }
+
+  /** What comes before the random end of a name: the start of its template, and the `prefix` of a `random_id`. */
+  namePrefix(expression: unknown, block: ResourceBlock): string | undefined {
+    const start = this.files?.textBeforeLastPart(block, 'name');
+    const inPlan = referencesOf(expression).filter((each) => each !== 'each.key' && each !== 'count.index');
+    const addresses = new Set(
+      start === undefined
+        ? inPlan.map((each) => block.module.prefix + stepsOf(each).slice(0, 2).join('.'))
+        : this.files?.dependenciesOf(block, ['name']).resources.map(([address]) => address),
+    );
+    const all = addresses.size === 1 ? (this.#pending.get([...addresses][0] ?? '') ?? []) : [];
+    const random = all.find(({ address }) => [undefined, block.key].includes(this.blockOf(rawText(address)).key));
+    if (!RANDOM_TEXT.test(rawText(random?.type))) return undefined;
+    return (start ?? '') + rawText(dig(random, ['change', 'after', 'prefix'])) || undefined;
   }
 
   /** The possible addresses of the cluster that an expression refers to, followed through module inputs and outputs. */

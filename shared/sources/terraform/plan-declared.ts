@@ -8,6 +8,7 @@ import { isZone } from '../../gke/locations.ts';
 import type { DeclaredSetting } from '../../model/terraform.ts';
 import { type Dialect, valueOf } from '../values.ts';
 import type { Block, Constant, PlanCode } from './plan-code.ts';
+import { HIDDEN, rawAt } from './plan-values.ts';
 
 const CODE: Dialect = { spellsOutEverything: true, pick: (field, block) => block[field.key] };
 
@@ -28,7 +29,7 @@ function isText(value: unknown): value is string {
  * A plan shows `var.x` and `"${var.x}-a"` alike, so what a reference leads to counts only if the attribute can have it.
  * `!var.x` is as good a flag as `var.x`, so there the variable must be named for the setting.
  */
-function isValidFor({ type, key, path }: Attribute, { value, through = '' }: Constant): boolean {
+function isValidFor({ type, key, path, children }: Attribute, { value, through = '' }: Constant): boolean {
   switch (type) {
     case 'flag': {
       const words = path
@@ -46,6 +47,11 @@ function isValidFor({ type, key, path }: Attribute, { value, through = '' }: Con
       return Array.isArray(value) && value.every((item) => isText(item) && (key !== 'node_locations' || isZone(item)));
     case 'map':
       return isRecord(value) && Object.values(value).every(isText);
+    case 'blocks': {
+      const isItem = (item: unknown): boolean =>
+        isRecord(item) && Object.keys(item).every((name) => children.some((child) => child.key === name));
+      return Array.isArray(value) && value.every(isItem);
+    }
     default:
       return false;
   }
@@ -72,6 +78,33 @@ function meansNone({ type, key }: Attribute, { value, through }: Constant): bool
   return !through && ((isCount && value === 0) || (key === 'tags' && Array.isArray(value)));
 }
 
+function settingOf(attribute: Attribute, constant: Constant, named: Named): DeclaredSetting[] {
+  // A zonal cluster's own zone is not among its `node_locations` in a plan.
+  const isOwnZone = (item: unknown): boolean => attribute.level === 'cluster' && item === named.cluster.location;
+  const raw = Array.isArray(constant.value)
+    ? constant.value.filter((item) => !isOwnZone(item)).map(withoutNulls)
+    : constant.value;
+  const value = valueOf(attribute, raw, CODE, named);
+  return value !== undefined || meansNone(attribute, constant)
+    ? [{ path: attribute.path, value, through: constant.through }]
+    : [];
+}
+
+/** Visits the attributes in a resource's code or in its values. `path` is as it is written, which may be an alias. */
+function walk(
+  level: Level,
+  block: unknown,
+  visit: (attribute: Attribute, content: unknown, path: string) => DeclaredSetting[],
+  prefix = '',
+): DeclaredSetting[] {
+  return Object.entries(onlyBlock(block) ?? {}).flatMap(([key, content]) => {
+    const path = prefix + key;
+    const attribute = CATALOGUE[level].byPath.get(ALIASES[level][path] ?? path);
+    if (attribute && !attribute.switchedBy && !attribute.derived) return visit(attribute, content, path);
+    return Array.isArray(content) ? walk(level, content, visit, `${path}.`) : [];
+  });
+}
+
 export function declaredIn(
   expressions: unknown,
   level: Level,
@@ -79,7 +112,7 @@ export function declaredIn(
   code: PlanCode,
   block: Block,
 ): DeclaredSetting[] {
-  const settingOf = (attribute: Attribute, expression: unknown): DeclaredSetting[] => {
+  return walk(level, expressions, (attribute, expression) => {
     const constant: Constant | undefined = Array.isArray(expression)
       ? // A block whose `count` is 0, or not a constant, may stand for no GPU at all.
         {
@@ -88,22 +121,20 @@ export function declaredIn(
             .map(constantsIn),
         }
       : code.constantOf(expression, block);
-    if (!constant || (constant.through && !isValidFor(attribute, constant))) return [];
-    // A zonal cluster's own zone is not among its `node_locations` in a plan.
-    const isOwnZone = (item: unknown): boolean => level === 'cluster' && item === named.cluster.location;
-    const raw = Array.isArray(constant.value)
-      ? constant.value.filter((item) => !isOwnZone(item)).map(withoutNulls)
-      : constant.value;
-    const value = valueOf(attribute, raw, CODE, named);
-    return value !== undefined || meansNone(attribute, constant)
-      ? [{ path: attribute.path, value, through: constant.through }]
-      : [];
-  };
-  const walk = (inBlock: unknown, prefix: string): DeclaredSetting[] =>
-    Object.entries(onlyBlock(inBlock) ?? {}).flatMap(([key, expression]) => {
-      const attribute = CATALOGUE[level].byPath.get(ALIASES[level][prefix + key] ?? prefix + key);
-      if (attribute && !attribute.switchedBy && !attribute.derived) return settingOf(attribute, expression);
-      return Array.isArray(expression) ? walk(expression, `${prefix}${key}.`) : [];
-    });
-  return walk(expressions, '');
+    return !constant || (constant.through && !isValidFor(attribute, constant))
+      ? []
+      : settingOf(attribute, constant, named);
+  });
+}
+
+/** The values of a resource as it is written, less the defaults that the provider adds. A block that the plan's code lacks is dynamic. */
+export function writtenIn(asWritten: Raw, expressions: unknown, level: Level, named: Named): DeclaredSetting[] {
+  return walk(level, asWritten, (attribute, value, path) => {
+    const dot = path.lastIndexOf('.');
+    const block = dot < 0 ? expressions : rawAt(expressions, path.slice(0, dot));
+    const isSet = !block || block === HIDDEN || attribute.type === 'blocks' || rawAt(expressions, path) !== undefined;
+    // A block with a `count` of 0 stands for no GPU at all.
+    const items = attribute.type === 'blocks' ? rawRecords(value).filter(({ count }) => count !== 0) : value;
+    return isSet ? settingOf(attribute, { value: items }, named).map((setting) => ({ ...setting, isExact: true })) : [];
+  });
 }

@@ -5,7 +5,7 @@ import { covers } from '../../attributes/traits.ts';
 import type { Field, Level } from '../../attributes/types.ts';
 import { dig, isRecord, onlyBlock, type Raw } from '../../base/json.ts';
 import type { Resource } from '../../model/fleet.ts';
-import type { Block, PlanCode } from './plan-code.ts';
+import type { PlanCode, ResourceBlock } from './plan-code.ts';
 import type { Mark } from './sensitive.ts';
 import { stateResource } from './state-values.ts';
 
@@ -23,6 +23,8 @@ export interface Versions {
   expressions?: unknown;
   /** What Terraform marks as sensitive, before or after. */
   marks?: Mark[];
+  /** The same resource in a plan that replaces it, where `ignore_changes` does not apply. */
+  asWritten?: Raw;
 }
 
 /** Terraform's other names for a setting. */
@@ -38,6 +40,15 @@ function blocksIn(fields: Field[]): string[] {
 
 /** A block that is unknown as a whole is one that the code leaves out. */
 const BLOCKS = new Set(Object.values(CATALOGUE).flatMap(({ fields }) => blocksIn(fields)));
+
+/** The settings that hold whatever text the user likes. */
+const TEXTS = new Set(
+  Object.values(CATALOGUE).flatMap(({ attributes }) =>
+    attributes
+      .filter(({ type, holdsNames }) => holdsNames || ['text', 'link', 'map', 'blocks'].includes(type))
+      .map(({ path }) => path),
+  ),
+);
 
 /** The value at an attribute's path, where each block is a list of one. */
 export function rawAt(raw: unknown, path: string): unknown {
@@ -87,14 +98,25 @@ export function plannedSettings(attributes: Raw, named: Named, before?: Raw): Re
  * The paths that the code sets to a value which is not known yet. A plan marks a setting that the code leaves out in
  * just the same way, so only the expression tells the two apart.
  */
-export function waitingPaths({ unknown, before, expressions }: Versions, code: PlanCode, block: Block): string[] {
+export function waitingPaths(
+  { unknown, before, expressions }: Versions,
+  code: PlanCode,
+  block: ResourceBlock,
+): string[] {
   const paths: string[] = [];
+  const mayWait = (expression: unknown, path: string): boolean => {
+    if (!expression || (expression === HIDDEN && BLOCKS.has(path))) return false;
+    const isText = path.startsWith('name') || [...TEXTS].some((text) => covers(text, path) || covers(path, text));
+    return (
+      code.waitsInFiles(block, path) ??
+      (expression === HIDDEN ? code.hiddenCodeMayWait(block, isText) : code.mayWait(expression, block, isText))
+    );
+  };
   const visit = (marks: unknown, old: unknown, expression: unknown, path: string): void => {
     if (marks === true) {
-      const waits =
-        expression === HIDDEN ? !BLOCKS.has(path) && code.hiddenCodeMayWait(block) : code.mayWait(expression, block);
       // GKE has no default for `autoscaling`, and the provider never forgets a value that an update leaves alone.
-      if (waits || path === 'autoscaling' || old !== undefined) paths.push(SAME_SETTING[path] ?? path);
+      if (mayWait(expression, path) || path === 'autoscaling' || old !== undefined)
+        paths.push(SAME_SETTING[path] ?? path);
     } else if (Array.isArray(marks)) {
       for (const [at, each] of marks.entries()) {
         const inner: unknown = Array.isArray(expression) ? expression[at] : expression;
@@ -110,11 +132,14 @@ export function waitingPaths({ unknown, before, expressions }: Versions, code: P
   return paths;
 }
 
-/** The attributes that are at, under or around these paths. */
+/** The attributes that are at, under or around these paths. A switched block only says whether it is on. */
 export function attributesAt(level: Level, paths: string[]): string[] {
   return paths.flatMap((waiting) =>
     CATALOGUE[level].attributes
-      .filter(({ path, derived }) => !derived && (covers(waiting, path) || covers(path, waiting)))
+      .filter(
+        ({ path, derived, switchedBy }) =>
+          !derived && (covers(waiting, path) || (switchedBy ? waiting === `${path}.enabled` : covers(path, waiting))),
+      )
       .map(({ path }) => path),
   );
 }

@@ -1,25 +1,20 @@
 // Reads what `terraform show -json` prints for a plan.
-import { isDeepStrictEqual } from 'node:util';
 import type { Named } from '../../attributes/own-names.ts';
-import { covers } from '../../attributes/traits.ts';
 import type { Level } from '../../attributes/types.ts';
+import { UsageError } from '../../base/errors.ts';
 import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { findInputs, inputCause, type Pattern, readInput } from '../../io/inputs.ts';
 import type { Run } from '../../io/run.ts';
 import { refuseOver } from '../../io/text-file.ts';
 import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
 import type { ClusterRef } from '../../model/ids.ts';
-import {
-  type DeclaredSetting,
-  type ForgottenResource,
-  type KeptResource,
-  type PlannedChange,
-  UNNAMED_POOL,
-} from '../../model/terraform.ts';
+import { type ForgottenResource, type KeptResource, type PlannedChange, UNNAMED_POOL } from '../../model/terraform.ts';
 import { recordsIn, wrongShape } from '../shapes.ts';
+import type { Code, CodeSource } from './code/index.ts';
 import { DOCUMENT_LIMIT, parseDocuments } from './document.ts';
-import { type Block, PlanCode } from './plan-code.ts';
-import { declaredIn } from './plan-declared.ts';
+import { addReplaced, type AsWritten, asWrittenKey, NOT_REPLACED } from './plan-as-written.ts';
+import { PlanCode } from './plan-code.ts';
+import { type CodedResource, codedOf, type Entry, keptOf, namedBy } from './plan-entry.ts';
 import { forgottenIn } from './plan-forgotten.ts';
 import { isChanged, ownPools } from './plan-pools.ts';
 import {
@@ -31,7 +26,7 @@ import {
   type Versions,
   waitingPaths,
 } from './plan-values.ts';
-import { clusterRefOf, isComplete, LEVELS } from './resource.ts';
+import { clusterRefOf, LEVELS } from './resource.ts';
 import { marksInMask, sensitivePaths } from './sensitive.ts';
 
 export interface Plans {
@@ -40,24 +35,26 @@ export interface Plans {
   kept: KeptResource[];
   forgotten: ForgottenResource[];
   blindSpots: BlindSpot[];
+  /** The plan's code, if it was given, and every cluster and pool in the plan. */
+  coded?: { code: Code; resources: CodedResource[] };
 }
 
-/** One entry of `resource_changes`. */
-interface Entry extends Pick<PlannedChange, 'source' | 'address' | 'level' | 'cluster' | 'replaces' | 'forcedBy'> {
-  /** A `moved` block gives it a new address, and roles may match by address. */
-  isMoved: boolean;
-  versions: Versions;
-  code: PlanCode;
-  block: Block;
+export interface PlanSources {
+  plans?: string[];
+  /** Plans that replace the clusters and pools, and so show them as the code writes them. */
+  asWritten?: string[];
+  code?: CodeSource;
+  /** The plans that `gke-parity plan` has made, in place of any files. */
+  made?: { source: string; plan: unknown; asWritten: AsWritten };
 }
 
 const HOW_TO_SHOW = 'Run `terraform plan -out=plan.tfplan`, and pass what `terraform show -json plan.tfplan` prints.';
 const MACHINE_TYPE = 'node_config.machine_type';
 const PARTS = ['project', 'location', 'name'] as const;
 
-function planIn(document: unknown): Raw {
+function planIn(document: unknown, mayHaveFailed = false): Raw {
   const raw = isRecord(document) ? document : {};
-  if (raw.errored)
+  if (raw.errored && !mayHaveFailed)
     throw new Unreadable('unreadable', 'Terraform could not finish this plan.', "Mend the plan's errors first.");
   if (raw.planned_values || raw.resource_changes) return raw;
   if (raw['@level'])
@@ -72,19 +69,21 @@ function planIn(document: unknown): Raw {
     : new Unreadable('unsupported-format', 'It is not a plan.', HOW_TO_SHOW);
 }
 
-function namedBy({ project = '?', location = '?', name = '?' }: Partial<ClusterRef>, pool?: string): Named {
-  return { cluster: { project, location, name }, pool: pool === undefined ? undefined : { name: pool } };
-}
-
-/** A replacement whose name is not known yet, as with a random suffix, goes by the name that it replaces. */
-function poolNameAfter({ before, after }: Versions, waiting: string[]): string | undefined {
+/** A replacement whose name is not known yet, as with a random suffix, goes by the name that it replaces, and a new pool by its prefix. */
+function poolNameAfter(
+  { versions: { before, after, expressions }, code, block }: Entry,
+  waiting: string[],
+): string | undefined {
   if (!after) return undefined;
   const name = rawText(after.name) || rawText(after.name_prefix);
   const isUnnamed = waiting.includes('name') || waiting.includes('name_prefix');
-  return name || rawText(before?.name) || (isUnnamed ? UNNAMED_POOL : 'terraform-');
+  const prefix = (!name && code.namePrefix(dig(expressions, ['name']), block)) || '';
+  const old = rawText(before?.name);
+  return name || (old.startsWith(prefix) && old) || prefix || (isUnnamed ? UNNAMED_POOL : 'terraform-');
 }
 
-function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry): PlannedChange {
+function changeOf(whole: Entry): PlannedChange {
+  const { versions, code, block, isMoved: _isMoved, ...entry } = whole;
   const { level, cluster, replaces } = entry;
   const { recorded, before, after } = versions;
   const updated = replaces ? undefined : before;
@@ -94,7 +93,7 @@ function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry)
     waiting.push(MACHINE_TYPE);
   const names = level === 'pool' && {
     poolBefore: before && rawText(before.name),
-    poolAfter: poolNameAfter(versions, waiting),
+    poolAfter: poolNameAfter(whole, waiting),
   };
   const [was, willBe] = [names ? names.poolBefore : undefined, names ? names.poolAfter : undefined].map((name) =>
     namedBy(cluster, name),
@@ -118,36 +117,20 @@ function changeOf({ versions, code, block, isMoved: _isMoved, ...entry }: Entry)
 function withOwnPools(entry: Entry): Entry[] {
   const { level, versions, replaces } = entry;
   const pools = level === 'cluster' ? ownPools(versions, replaces || !versions.before) : [];
-  return [
-    entry,
-    ...pools.map((pool): Entry => ({ ...entry, level: 'pool', versions: pool, replaces: false, forcedBy: [] })),
-  ];
-}
-
-function keptOf({ source, address, level, cluster, replaces, versions, code, block }: Entry): KeptResource[] {
-  const { before, after, expressions } = versions;
-  if (!before || !after || replaces || !isComplete(cluster)) return [];
-  const pool = level === 'pool' ? rawText(after.name) : undefined;
-  const named = namedBy(cluster, pool);
-  const sensitive = sensitivePaths(versions.marks ?? []);
-  // A registry's address may hold a password.
-  const secret = [
-    ...(sensitive ?? []),
-    'node_config.containerd_config',
-    'node_pool_defaults.node_config_defaults.containerd_config',
-  ];
-  const isSecret = (path: string): boolean => secret.some((mark) => covers(mark, path) || covers(path, mark));
-  // What this plan changes is not being ignored. But `ignore_changes` may name one key of a map whose others change.
-  const mayBeIgnored = ({ path, value, through }: DeclaredSetting): boolean =>
-    isDeepStrictEqual(rawAt(before, path), rawAt(after, path)) || (!through && isRecord(value));
-  const declared = declaredIn(expressions, level, named, code, block).filter(
-    (setting) => !isSecret(setting.path) && mayBeIgnored(setting),
-  );
-  const planned = declared.length > 0 ? plannedSettings(after, named, before) : undefined;
-  const settings = declared.flatMap((setting) =>
-    planned?.unknown.has(setting.path) ? [] : [{ ...setting, planned: planned?.values[setting.path] }],
-  );
-  return [{ source, address, cluster, pool, settings, sensitive }];
+  const written = pools.length > 0 ? ownPools({ after: versions.asWritten }, true) : [];
+  const entryOf = (pool: Versions): Entry => {
+    const inline = rawText((pool.after ?? pool.before)?.name);
+    const asWritten = written.find(({ after }) => after?.name === inline)?.after;
+    return {
+      ...entry,
+      level: 'pool',
+      block: { ...entry.block, inline },
+      versions: { ...pool, asWritten },
+      replaces: false,
+      forcedBy: [],
+    };
+  };
+  return [entry, ...pools.map(entryOf)];
 }
 
 /** A new resource that names no project gets its provider's. */
@@ -177,8 +160,8 @@ function isChange(change: unknown): boolean {
   return areKnown && [change.before, change.after].every((side) => isRecord(side ?? {}));
 }
 
-function entriesOf(plan: Raw, source: string): Entry[] {
-  const code = new PlanCode(plan);
+function entriesOf(plan: Raw, source: string, written: AsWritten, files?: Code): Entry[] {
+  const code = new PlanCode(plan, files);
   const project = providerProject(plan);
   const drift = new Map(
     rawRecords(plan.resource_drift).map(({ address, change }) => [address, dig(change, ['before'])]),
@@ -217,6 +200,8 @@ function entriesOf(plan: Raw, source: string): Entry[] {
     const isMoved = level === 'pool' && Boolean(movedFrom);
     const common = { source, address, level, replaces, isMoved, forcedBy: forcedBy(change), code, block };
     const marks = ['before_sensitive', 'after_sensitive'].flatMap((side) => marksInMask(dig(change, [side])));
+    const replaced = written.resources.get(asWrittenKey(address, before));
+    marks.push(...(replaced?.marks ?? []));
     const made = { after, unknown: dig(change, ['after_unknown']), expressions, marks };
     // A replacement under another name or in another place is one resource gone and another made.
     if (was && after && PARTS.some((part) => was[part] !== cluster[part])) {
@@ -225,49 +210,79 @@ function entriesOf(plan: Raw, source: string): Entry[] {
         { ...common, cluster, versions: made },
       ];
     }
-    return [{ ...common, cluster, versions: { ...made, before, recorded: onlyBlock(drift.get(address)) ?? before } }];
+    return [
+      {
+        ...common,
+        cluster,
+        versions: { ...made, before, asWritten: replaced?.after, recorded: onlyBlock(drift.get(address)) ?? before },
+      },
+    ];
   };
   return (['cluster', 'pool'] as const)
     .flatMap((level) => ofLevel(level).flatMap((each) => entriesAt(level, each)))
     .flatMap(withOwnPools);
 }
 
-/** A file that cannot be read is a blind spot, and does not keep the others from being judged. */
-export async function readPlans(run: Run, patterns: Pattern[]): Promise<Plans> {
-  const entries: Omit<Plans, 'blindSpots'>[] = [];
-  const blindSpots: BlindSpot[] = [];
-  const failed = (source: string, error: unknown): never[] => {
-    blindSpots.push(blindSpot(source, {}, inputCause(error, source)));
-    return [];
-  };
+async function* plansIn(
+  run: Run,
+  patterns: Pattern[],
+  failed: (source: string, error: unknown) => never[],
+): AsyncGenerator<[string, unknown]> {
   for (const pattern of patterns) {
     for (const input of await findInputs(run, pattern, '*.json').catch((error: unknown) =>
       failed(pattern.glob, error),
     )) {
-      try {
+      const read = async (): Promise<unknown[]> => {
         refuseOver(DOCUMENT_LIMIT, input.size);
-        const plans = (await readInput(run, input, (bytes) => parseDocuments(bytes, HOW_TO_SHOW))).map(planIn);
-        for (const [at, plan] of plans.entries()) {
-          const source = plans.length > 1 ? `${input.source}, plan ${at + 1}` : input.source;
-          const ofPlan = entriesOf(plan, source);
-          const changed = ofPlan.filter(
-            ({ replaces, isMoved, versions }) => replaces || isMoved || isChanged(versions),
-          );
-          entries.push({
-            changes: changed.map(changeOf),
-            kept: ofPlan.flatMap(keptOf),
-            forgotten: forgottenIn(plan, source),
-          });
-        }
-      } catch (error) {
-        failed(input.source, error);
-      }
+        return readInput(run, input, (bytes) => parseDocuments(bytes, HOW_TO_SHOW));
+      };
+      const documents = await read().catch((error: unknown) => failed(input.source, error));
+      for (const [at, document] of documents.entries())
+        yield [documents.length > 1 ? `${input.source}, plan ${at + 1}` : input.source, document];
     }
   }
-  return {
-    changes: entries.flatMap(({ changes }) => changes),
-    kept: entries.flatMap(({ kept }) => kept),
-    forgotten: entries.flatMap(({ forgotten }) => forgotten),
-    blindSpots,
+}
+
+/** A file that cannot be read is a blind spot, and does not keep the others from being judged. */
+export async function readPlans(
+  run: Run,
+  { plans: files = [], asWritten = [], code: codeSource, made }: PlanSources,
+): Promise<Plans> {
+  const plans: Plans = { changes: [], kept: [], forgotten: [], blindSpots: [] };
+  const failed = (source: string, error: unknown): never[] => {
+    if (error instanceof UsageError) throw error;
+    plans.blindSpots.push(blindSpot(source, {}, inputCause(error, source)));
+    return [];
   };
+  const each = async (globs: string[], use: (source: string, document: unknown) => unknown): Promise<void> => {
+    for await (const [source, document] of plansIn(
+      run,
+      globs.map((glob) => ({ glob, from: '.' })),
+      failed,
+    ))
+      await Promise.resolve()
+        .then(() => use(source, document))
+        .catch((error: unknown) => failed(source, error));
+  };
+  const written: AsWritten = made?.asWritten ?? {
+    resources: new Map(),
+    why: asWritten.length > 0 ? NOT_REPLACED : undefined,
+  };
+  // Under `prevent_destroy` Terraform fails, and still saves the values.
+  await each(asWritten, (_source, document) => addReplaced(written, planIn(document, true)));
+  const add = async (source: string, document: unknown): Promise<void> => {
+    const plan = planIn(document);
+    if (plans.coded) throw new UsageError('--code goes with one plan. Check each folder by itself to get its lines.');
+    const code =
+      codeSource && (await (await import('./code/index.ts')).readCode(codeSource, onlyBlock(plan.variables) ?? {}));
+    const entries = entriesOf(plan, source, written, code);
+    const changed = entries.filter(({ replaces, isMoved, versions }) => replaces || isMoved || isChanged(versions));
+    const found = { changes: changed.map(changeOf), kept: entries.flatMap((entry) => keptOf(entry, written)) };
+    plans.changes = plans.changes.concat(found.changes);
+    plans.kept = plans.kept.concat(found.kept);
+    plans.forgotten.push(...forgottenIn(plan, source));
+    if (code) plans.coded = { code, resources: entries.map(codedOf) };
+  };
+  await (made ? add(made.source, made.plan).catch((error: unknown) => failed(made.source, error)) : each(files, add));
+  return plans;
 }
