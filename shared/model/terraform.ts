@@ -109,6 +109,8 @@ export interface KeptResource extends TerraformLink {
   cluster: ClusterRef;
   pool?: string;
   settings: DeclaredSetting[];
+  /** A pool in its cluster's own block that has no node and cannot grow. Modules make one because GKE needs a first pool. */
+  isPlaceholder?: boolean;
   /** Set if its code may say more than `settings`, with the reason that a second plan does not show it. */
   unseen?: { why?: string };
   /** The paths that Terraform marks as sensitive. */

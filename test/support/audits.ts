@@ -44,6 +44,8 @@ export async function auditOf({
   live,
   states = [],
   plans = [],
+  asWritten = [],
+  code,
   matrix,
   dumps = { zones: ZONES, machines: MACHINE_TYPES },
   projects,
@@ -55,6 +57,7 @@ export async function auditOf({
     ...Object.fromEntries(Object.entries(dumps).map(([name, dump]) => [`live/${name}.json`, dump])),
     ...numbered('states/', states),
     ...numbered('plans/', plans),
+    ...numbered('as-written/', asWritten),
     'parity.yaml': `version: 1\n${matrix}`,
   };
   const folder = scratch(files);
@@ -66,6 +69,8 @@ export async function auditOf({
     live: env ? [] : under('live/'),
     states: under('states/'),
     plans: under('plans/'),
+    asWritten: under('as-written/'),
+    code: code && { dir: code },
   });
 }
 

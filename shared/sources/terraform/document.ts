@@ -60,7 +60,9 @@ function isUnused(value: unknown, path: Step[]): boolean {
   // A cluster's value may wait for another resource, so a plan keeps which ones it changes.
   if (at < 0) return Array.isArray(path.at(-1)?.value) && isOtherResource(value) && !dig(value, ['change']);
   const [field, inner] = [path[at], path[at + 1]];
-  return inner !== undefined && !(field?.key === 'change' && inner.key === 'actions');
+  // A pool's name may begin with the prefix of a `random_id`.
+  const isPrefix = inner?.key === 'after' && (path[at + 2]?.key ?? 'prefix') === 'prefix';
+  return inner !== undefined && !(field?.key === 'change' && (inner.key === 'actions' || isPrefix));
 }
 
 interface Sieve {
