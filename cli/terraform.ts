@@ -11,6 +11,7 @@ import { messageOf, RunError, UsageError } from '../shared/base/errors.ts';
 import { counted, inert, listed } from '../shared/base/text.ts';
 import { parseDocument } from '../shared/sources/terraform/document.ts';
 import { addReplaced, type AsWritten, NOT_REPLACED, stillUnseen } from '../shared/sources/terraform/plan-as-written.ts';
+import { planIn } from '../shared/sources/terraform/plan.ts';
 import { cleanups } from './exit.ts';
 import { note } from './terminal.ts';
 
@@ -30,6 +31,8 @@ interface Outcome {
 /** A saved run on HCP Terraform outlives its file, and anyone there could apply it. */
 const IS_REMOTE = 'The plan ran on HCP Terraform, which would keep a second one, so none was made.';
 
+const HAS_GROUPS = process.platform !== 'win32';
+
 /** After a signal this never settles: Terraform is asked to stop and give its lock back, and then the process ends. */
 function run({ binary, dir }: Terraform, args: string[]): Promise<Outcome> {
   return new Promise((settle, reject) => {
@@ -37,13 +40,14 @@ function run({ binary, dir }: Terraform, args: string[]): Promise<Outcome> {
     const child = spawn(binary, args, {
       cwd: dir,
       stdio: ['ignore', 'pipe', 'pipe'],
-      detached: process.platform !== 'win32',
+      detached: HAS_GROUPS,
     });
     const [stdout, stderr] = [buffer(child.stdout), text(child.stderr)];
     let isStopping = false;
     const stop = async (): Promise<void> => {
       isStopping = true;
-      if (child.kill('SIGINT')) await once(child, 'exit');
+      process.kill(HAS_GROUPS ? -Number(child.pid) : Number(child.pid), 'SIGINT');
+      await once(child, 'close');
     };
     cleanups.add(stop);
     child.on('error', ({ message }) => {
@@ -71,9 +75,11 @@ async function shown(terraform: Terraform, file: string): Promise<unknown> {
   const outcome = await run(terraform, ['show', '-json', '-no-color', file]);
   rmSync(file, { force: true });
   if (outcome.hasFailed) throw failure(terraform, 'show', outcome);
-  return parseDocument(Readable.from([outcome.stdout])).catch((error: unknown) => {
+  try {
+    return planIn(await parseDocument(Readable.from([outcome.stdout])), true);
+  } catch (error) {
     throw new RunError(`Cannot read what \`${inert(terraform.binary)} show -json\` printed. ${messageOf(error)}`);
-  });
+  }
 }
 
 /** These come last, so that they win over the user's arguments and TF_CLI_ARGS. */
@@ -104,6 +110,8 @@ async function asWritten(terraform: Terraform, first: unknown, file: string): Pr
 export async function makePlans(terraform: Terraform): Promise<{ plan: unknown; asWritten: AsWritten }> {
   const folder = mkdtempSync(join(resolve(tmpdir()), 'gke-parity-plan-'));
   const remove = (): void => rmSync(folder, { recursive: true, force: true });
+  // A signal does not wait for Terraform, since the next one may be SIGKILL.
+  cleanups.add(async () => remove());
   process.once('exit', remove);
   try {
     const file = join(folder, 'first');

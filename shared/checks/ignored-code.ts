@@ -101,7 +101,7 @@ function checkResource(
     const [live, declared] = [shown(attribute, setting.planned), shown(attribute, setting.value)];
     return fail<'ignored_code'>({
       ...place,
-      severity: severityOf(attribute, setting, configured),
+      severity: resource.isPlaceholder ? 'info' : severityOf(attribute, setting, configured),
       attribute: path,
       live,
       declared,

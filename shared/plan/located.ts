@@ -78,15 +78,18 @@ function placeAt({ file, line, input, isAbsent }: Site, reaches: string[] = []):
   return { file, line, input, ...(isAbsent && { unset: true }), ...(reaches.length > 0 && { reaches }) };
 }
 
-/** Of the places that a computed value comes from: one that holds what is wrong, else the nearest to the root module. */
-function likeliest(sites: Site[], { value, wanted }: Setting): Site | undefined {
+/** The place nearest to the root module: one that holds what is wrong, or else where an input can be added to the rest. */
+function likeliest(
+  { direct, constants, all }: ReturnType<Code['sitesOf']>,
+  { value, wanted }: Setting,
+): Site | undefined {
   const right = leavesOf(wanted?.value);
   const wrong = leavesOf(value).filter((leaf) => !right.includes(leaf));
+  const isWrong = (site: Site): boolean => site.value !== undefined && wrong.includes(canonical(site.value));
   const score = (site: Site): number =>
-    100 * site.depth -
-    2 * Number(site.value !== undefined && wrong.includes(canonical(site.value))) +
-    Number(site.isAbsent);
-  return sites.toSorted((a, b) => score(a) - score(b))[0];
+    4 * site.depth - 2 * Number(isWrong(site)) - Number(site.isAbsent !== Boolean(constants));
+  // Of the parts that are merged or joined, the last is the most specific.
+  return (constants ? direct : all().toReversed()).toSorted((a, b) => score(a) - score(b))[0];
 }
 
 function placeOf(finding: Finding, resource: CodedResource, code: Code, reach: Reach): CodePlace | undefined {
@@ -110,7 +113,7 @@ function placeOf(finding: Finding, resource: CodedResource, code: Code, reach: R
     const isDefault = sites.direct.some(({ isAbsent, depth }) => isAbsent && depth < literal.depth);
     if (patch || !isDefault) return { ...placeAt(literal, reaches), ...(patch && { patch }) };
   }
-  const site = setting && sites && likeliest(sites.constants ? sites.direct : sites.all, setting);
+  const site = setting && sites && likeliest(sites, setting);
   if (site) return placeAt(site, reach.of(site, resource, setting.steps));
   const block = code.blockSiteOf(resource);
   return block && placeAt(block);
@@ -142,12 +145,9 @@ export function located(judged: JudgedPlan, { coded }: Plans): JudgedPlan {
     const same = byAddress.get(terraform?.address ?? '') ?? [];
     const ofPlace = byPlace.get(`${cluster} ${pool}`) ?? [];
     const level = pool !== null || (cluster === null && findAttribute('pool', attribute ?? '')) ? 'pool' : 'cluster';
-    return (
-      ofPlace.find(({ inline }) => inline === undefined) ??
-      ofPlace[0] ??
-      same.findLast((each) => each.level === level) ??
-      same[0]
-    );
+    const fitting = [...ofPlace, ...same.filter((each) => each.level === level)];
+    // A cluster lists all its pools, also those that have a resource of their own.
+    return fitting.find(({ inline }) => inline === undefined) ?? fitting[0] ?? same[0];
   };
   const findings = judged.findings.map((finding) => {
     const resource = finding.introduced ? resourceOf(finding) : undefined;

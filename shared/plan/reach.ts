@@ -9,6 +9,7 @@ const MOST_NAMED = 20;
 interface Other {
   resource: CodedResource;
   cluster: string;
+  inputs?: Dependencies;
   whole?: Dependencies;
 }
 
@@ -42,6 +43,11 @@ export class Reach {
   of(site: Site, resource: CodedResource, steps: string[]): string[] {
     const [code, own] = [this.#code, this.#clusterOf(resource)];
     const { expression, isAbsent, input } = site;
+    const mayUse = (found?: Dependencies): boolean =>
+      !found ||
+      found.isLost ||
+      (found.absences.has(expression) && isAbsent) ||
+      [expression, ...(isAbsent ? [] : expression.parts)].some((part) => found.expressions.has(part));
     const isReached = (other: Other): boolean => {
       const isNear = other.cluster === own;
       const isSame = other.resource.level !== resource.level || other.resource.pool === resource.pool;
@@ -52,14 +58,10 @@ export class Reach {
       if (isNear)
         return code
           .sitesOf(other.resource, steps)
-          .all.some((each) => each.expression === expression && each.input === input);
-      other.whole ??= code.dependenciesOf(other.resource, [], true);
-      const { isLost, expressions, absences } = other.whole;
-      return (
-        isLost ||
-        (isAbsent ? absences : expressions).has(expression) ||
-        expression.parts.some((part) => !isAbsent && expressions.has(part))
-      );
+          .all()
+          .some((each) => each.expression === expression && each.input === input);
+      if (site.depth === 0 && !mayUse((other.inputs ??= code.inputsOf(other.resource)))) return false;
+      return mayUse((other.whole ??= code.dependenciesOf(other.resource, [], true)));
     };
     const names = this.#resources
       .filter(isReached)

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { constant, POOL, poolChange, references, WEB, withCode } from '../plan/support.ts';
 import { NOW, reportOf } from '../support/audits.ts';
@@ -14,16 +14,16 @@ async function ignoredIn(plans, live = cluster(WEB)) {
   return findings.filter(({ kind }) => kind === 'ignored_code').map(({ attribute, declared }) => [attribute, declared]);
 }
 
-test('it is a note from the plan alone, with no matrix, no live data and no credentials', async () => {
+test('it is a warning from the plan alone, with no matrix, no live data and no credentials', async () => {
   const cwd = scratch({ 'plan.json': withCode({ code: FROM_VARIABLE, inputs: { machine: HIGHMEM } }) });
   const { exit, stdout } = await cli(['audit', '--plan', 'plan.json', '--format', 'json'], { cwd });
-  expect(exit).toBe(0);
+  expect(exit).toBe(1);
   expect(JSON.parse(stdout)).toMatchObject({
-    skipped: [],
+    skipped: [{ source: 'what ignore_changes hides', reason: expect.stringContaining('There is no second plan.') }],
     findings: [
       {
         kind: 'ignored_code',
-        severity: 'info',
+        severity: 'warning',
         cluster: WEB,
         pool: 'main',
         live: 'n2-standard-8',
@@ -36,7 +36,8 @@ test('it is a note from the plan alone, with no matrix, no live data and no cred
 });
 
 test.each([
-  ['warning', 'diverged', 1],
+  ['critical', 'diverged', 1],
+  ['info', 'clean', 1],
   ['off', 'clean', 0],
 ])('`checks` sets it to %s', async (setting, status, count) => {
   const plans = withCode({ code: inConfig({ machine_type: HIGHMEM }) });
@@ -86,7 +87,7 @@ test('it finds numbers, flags, maps, taints and limits', async () => {
   const found = await ignoredIn(withCode({ code, inputs: { spot: constant(true) } }));
   expect(found.map(([attribute]) => attribute)).toEqual([
     'autoscaling.max_node_count',
-    ...['disk_size_gb', 'labels', 'spot', 'taint'].map((key) => `node_config.${key}`),
+    ...['disk_size_gb', 'spot', 'taint', 'labels'].map((key) => `node_config.${key}`),
   ]);
 });
 
@@ -183,4 +184,68 @@ test('a suggested waiver covers one attribute, even where another has the same v
     expect(waiver.value).toBeDefined();
     expect((await audit(`waivers:\n  ${waiverLine(waiver, NOW)}`)).waived).toMatchObject([{ id: finding.id }]);
   }
+});
+
+test.each([
+  ['a critical constant', { disk_size_gb: constant(200) }, 'warning'],
+  ['a number through a reference', { disk_size_gb: references('var.size') }, 'info'],
+  ['an attribute that is not critical', { labels: constant({ team: 'web' }) }, 'info'],
+  ['taints straight from an input', { taint: references('var.taints') }, 'warning'],
+])('by default, %s has its severity', async (_case, settings, severity) => {
+  const inputs = { size: constant(200), taints: constant([{ key: 'only', value: 'web', effect: 'NO_SCHEDULE' }]) };
+  const { findings } = await reportOf({ live: [cluster(WEB)], plans: withCode({ code: inConfig(settings), inputs }) });
+  expect(findings).toMatchObject([{ kind: 'ignored_code', severity }]);
+});
+
+describe('with a second plan', () => {
+  const LOCAL = references('local.any');
+  function replaced(config, id = WEB) {
+    const plan = withCode({ live: cluster(id), after: withConfig(id, config) });
+    poolChange(plan).actions = ['delete', 'create'];
+    return plan;
+  }
+  const judged = (settings, asWritten, { live = cluster(WEB), inputs } = {}) =>
+    reportOf({ live: [live], plans: withCode({ code: inConfig(settings), live, inputs }), asWritten });
+
+  test('a number through a local is a warning, and the replacement is not shown', async () => {
+    expect(await judged({ disk_size_gb: LOCAL }, { ...replaced({ diskSizeGb: 300 }), errored: true })).toMatchObject({
+      findings: [{ kind: 'ignored_code', severity: 'warning', declared: 300 }],
+      skipped: [],
+    });
+  });
+
+  test('it overrules what a reference seems to say', async () => {
+    const inputs = { half: constant(50) };
+    expect((await judged({ disk_size_gb: references('var.half') }, replaced({}), { inputs })).findings).toEqual([]);
+  });
+
+  test("a provider's default is not the code's", async () => {
+    const live = withConfig(WEB, { spot: true });
+    expect((await judged({ machine_type: LOCAL }, replaced({}), { live })).findings).toEqual([]);
+    expect((await judged({ spot: LOCAL }, replaced({}), { live })).findings).toMatchObject([{ declared: false }]);
+  });
+
+  test('one of two taints that the code has dropped is seen', async () => {
+    const taints = ['a', 'b'].map((key) => ({ key, value: 'x', effect: 'NO_SCHEDULE' }));
+    const { findings } = await judged({}, replaced({ taints: taints.slice(1) }), { live: withConfig(WEB, { taints }) });
+    expect(findings).toMatchObject([{ attribute: 'node_config.taint' }]);
+  });
+
+  test('a value that only it marks as sensitive is never shown', async () => {
+    const second = replaced({ labels: { token: 'hunter2' } });
+    poolChange(second).after_sensitive = { node_config: [{ labels: { token: true } }] };
+    expect(JSON.stringify(await judged({ labels: LOCAL }, second))).not.toContain('hunter2');
+  });
+
+  test('one of another cluster at the same address shows nothing, and the report says so', async () => {
+    expect(
+      await judged({ machine_type: LOCAL }, replaced({ machineType: 'e2-medium' }, 'other/us-east1/web')),
+    ).toMatchObject({
+      findings: [],
+      skipped: [{ reason: expect.stringMatching(/does not replace them.*web\/main/) }],
+    });
+  });
+
+  test('one that cannot be read is a blind spot', async () =>
+    expect((await judged({ machine_type: LOCAL }, '{"resource_changes":')).status).toBe('incomplete'));
 });

@@ -19,7 +19,7 @@ describe('a setting that a new pool does not have yet', () => {
     plans.resource_changes.push({
       address: pending,
       mode: 'managed',
-      type: 'random_id',
+      type: pending.replace(/^module\.\w+\./, '').split('.')[0],
       change: { actions: ['create'] },
     });
     const { findings, blind_spots } = await reportOf({
@@ -41,7 +41,8 @@ describe('a setting that a new pool does not have yet', () => {
       { pending: 'module.db.random_id.x' },
     ],
     ['a new resource', 'unknown', references('random_id.disk.hex', 'random_id.disk')],
-    ['a local beside a new resource', 'unknown', references('local.disk')],
+    ['a local beside a new resource', 'unknown', references('local.disk'), { pending: 'module.web.terraform_data.x' }],
+    ['a local beside a new random name', 'pd-balanced', references('local.disk')],
     [
       'a new resource, through an input',
       'unknown',

@@ -40,7 +40,7 @@ describe('a member of a group', () => {
     const [east, west] = plans.resource_changes.filter(({ type }) => type !== POOL);
     Object.assign(east.change, { actions: ['delete', 'create'], after: west.change.before });
     const { findings } = await reportOf({ live, plans });
-    expect(findings.filter(({ kind }) => kind === 'plan').map(({ cluster: id, subject }) => [id, subject])).toEqual([
+    expect(findings.filter((each) => 'nodes' in each).map(({ cluster: id, subject }) => [id, subject])).toEqual([
       [IDS[1], 'deletes the cluster'],
       [IDS[2], 'replaces the cluster'],
     ]);

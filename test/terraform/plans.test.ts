@@ -15,8 +15,8 @@ test.each(providers)('with provider %s, the check says what an audit says after 
   // Each provider meets each change in another layout.
   const turn = 2 * providers.indexOf(version);
   const cases = allCases(version).map((each, at) => ({
-    ...each,
     layout: layouts[(at + Math.floor(at / layouts.length) + turn) % layouts.length],
+    ...each,
   }));
   const { disagreements, blind, quiet } = await compareWithApply(
     standIn,

@@ -5,6 +5,7 @@ import { at, fail, type Result, skipped } from '../../audit/result.ts';
 import type { Cause } from '../../model/blind-spot.ts';
 import { linkOf } from '../../model/finding.ts';
 import { type Resource, resourceOf } from '../../model/fleet.ts';
+import { baseName } from '../../model/generated-names.ts';
 import type { PlanFacts } from '../../ownership/fleet-facts.ts';
 import { clusterCount } from '../../parity/peers.ts';
 import { retirementOf } from '../../parity/retiring.ts';
@@ -29,7 +30,7 @@ function reachedByRules({ groups, expectations }: Facts): Set<Resource> {
   return new Set([...expectations, ...peers].map(({ place }) => resourceOf(place)));
 }
 
-export function uncompared(facts: Facts, { changes }: PlanFacts): Result<'plan'>[] {
+export function uncompared(facts: Facts, { changes, live }: PlanFacts): Result<'plan'>[] {
   const reached = changes.length > 0 ? reachedByRules(facts) : undefined;
   return changes.flatMap((change) => {
     const { level, clusterId = '', poolAfter, address, before, after, replaces } = change;
@@ -40,8 +41,9 @@ export function uncompared(facts: Facts, { changes }: PlanFacts): Result<'plan'>
     if (!after || !cluster || !resource || reached?.has(resource) || facts.rolloutsOn.has(resource)) return [];
     if (pool && retirementOf(facts, cluster, pool)) return [];
     const place = { cluster, pool, compute: facts.fleet.snapshot.compute };
-    if (before && change.poolBefore === poolAfter)
-      return replaces || changedBy(change).length > 0
+    const now = live.get(clusterId);
+    if (pool ? now?.pools.some(({ name }) => baseName(name) === baseName(pool.name)) : now)
+      return !before || replaces || changedBy(change).length > 0
         ? skipped(place, 'changes that nothing compares', notCompared)
         : [];
     return fail<'plan'>({

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Named } from '../../attributes/own-names.ts';
 import { covers } from '../../attributes/traits.ts';
-import { isRecord, rawText } from '../../base/json.ts';
+import { isRecord, onlyBlock, rawText } from '../../base/json.ts';
 import type { ClusterRef } from '../../model/ids.ts';
 import {
   type DeclaredSetting,
@@ -30,7 +30,7 @@ export interface Entry
 
 /** What it takes to find a resource's settings in the code. */
 export interface CodedResource extends Declaration, Pick<Entry, 'level' | 'cluster'> {
-  /** The pool's name, if the plan knows it. */
+  /** The pool's name or, until that is known, the one that it replaces. */
   pool?: string;
   /** `ignore_changes` applies to it. */
   isKept: boolean;
@@ -60,7 +60,7 @@ export function codedOf({ address, level, cluster, replaces, versions, block }: 
     inline: block.inline,
     level,
     cluster,
-    pool: (level === 'pool' && rawText((after ?? before)?.name)) || undefined,
+    pool: (level === 'pool' && rawText(after?.name ?? before?.name)) || undefined,
     isKept: before !== undefined && !replaces,
     isDeleted: !after,
     plannedAt: (path) => rawAt(after, path),
@@ -93,5 +93,8 @@ export function keptOf(entry: Entry, { why }: AsWritten): KeptResource[] {
     planned?.unknown.has(setting.path) ? [] : [{ ...setting, planned: planned?.values[setting.path] }],
   );
   const sensitive = sensitivePaths(versions.marks ?? []);
-  return [{ source, address, cluster, pool, settings, sensitive, ...(mayHide(entry) && { unseen: { why } }) }];
+  const isPlaceholder = block.inline !== undefined && after.node_count === 0 && !onlyBlock(after.autoscaling);
+  return [
+    { source, address, cluster, pool, settings, sensitive, isPlaceholder, ...(mayHide(entry) && { unseen: { why } }) },
+  ];
 }

@@ -3,7 +3,7 @@ import type { Named } from '../../attributes/own-names.ts';
 import type { Level } from '../../attributes/types.ts';
 import { UsageError } from '../../base/errors.ts';
 import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
-import { findInputs, inputCause, type Pattern, readInput } from '../../io/inputs.ts';
+import { findInputs, type Input, inputCause, readInput } from '../../io/inputs.ts';
 import type { Run } from '../../io/run.ts';
 import { refuseOver } from '../../io/text-file.ts';
 import { type BlindSpot, blindSpot, Unreadable } from '../../model/blind-spot.ts';
@@ -52,7 +52,7 @@ const HOW_TO_SHOW = 'Run `terraform plan -out=plan.tfplan`, and pass what `terra
 const MACHINE_TYPE = 'node_config.machine_type';
 const PARTS = ['project', 'location', 'name'] as const;
 
-function planIn(document: unknown, mayHaveFailed = false): Raw {
+export function planIn(document: unknown, mayHaveFailed = false): Raw {
   const raw = isRecord(document) ? document : {};
   if (raw.errored && !mayHaveFailed)
     throw new Unreadable('unreadable', 'Terraform could not finish this plan.', "Mend the plan's errors first.");
@@ -120,7 +120,9 @@ function withOwnPools(entry: Entry): Entry[] {
   const written = pools.length > 0 ? ownPools({ after: versions.asWritten }, true) : [];
   const entryOf = (pool: Versions): Entry => {
     const inline = rawText((pool.after ?? pool.before)?.name);
-    const asWritten = written.find(({ after }) => after?.name === inline)?.after;
+    // The cluster's own `node_config` repeats that of a `default-pool` in its list.
+    const isFirst = pools.find(({ after }) => after?.name === inline) === pool;
+    const asWritten = isFirst ? written.find(({ after }) => after?.name === inline)?.after : undefined;
     return {
       ...entry,
       level: 'pool',
@@ -223,66 +225,65 @@ function entriesOf(plan: Raw, source: string, written: AsWritten, files?: Code):
     .flatMap(withOwnPools);
 }
 
-async function* plansIn(
+/** Hands on the plans of each file. One that cannot be read is a blind spot, and does not keep the others from being judged. */
+async function eachFile(
   run: Run,
-  patterns: Pattern[],
-  failed: (source: string, error: unknown) => never[],
-): AsyncGenerator<[string, unknown]> {
-  for (const pattern of patterns) {
-    for (const input of await findInputs(run, pattern, '*.json').catch((error: unknown) =>
-      failed(pattern.glob, error),
-    )) {
-      const read = async (): Promise<unknown[]> => {
-        refuseOver(DOCUMENT_LIMIT, input.size);
-        return readInput(run, input, (bytes) => parseDocuments(bytes, HOW_TO_SHOW));
-      };
-      const documents = await read().catch((error: unknown) => failed(input.source, error));
-      for (const [at, document] of documents.entries())
-        yield [documents.length > 1 ? `${input.source}, plan ${at + 1}` : input.source, document];
-    }
+  globs: string[],
+  use: (source: string, documents: unknown[]) => unknown,
+): Promise<BlindSpot[]> {
+  const blindSpots: BlindSpot[] = [];
+  const failed =
+    (source: string) =>
+    (error: unknown): never[] => {
+      if (error instanceof UsageError) throw error;
+      blindSpots.push(blindSpot(source, {}, inputCause(error, source)));
+      return [];
+    };
+  const read = async (input: Input): Promise<unknown> => {
+    refuseOver(DOCUMENT_LIMIT, input.size);
+    return use(input.source, await readInput(run, input, (bytes) => parseDocuments(bytes, HOW_TO_SHOW)));
+  };
+  for (const glob of globs) {
+    const inputs = await findInputs(run, { glob, from: '.' }, '*.json').catch(failed(glob));
+    for (const input of inputs) await read(input).catch(failed(input.source));
   }
+  return blindSpots;
 }
 
-/** A file that cannot be read is a blind spot, and does not keep the others from being judged. */
 export async function readPlans(
   run: Run,
-  { plans: files = [], asWritten = [], code: codeSource, made }: PlanSources,
+  { plans: files = [], asWritten = [], code: dir, made }: PlanSources,
 ): Promise<Plans> {
-  const plans: Plans = { changes: [], kept: [], forgotten: [], blindSpots: [] };
-  const failed = (source: string, error: unknown): never[] => {
-    if (error instanceof UsageError) throw error;
-    plans.blindSpots.push(blindSpot(source, {}, inputCause(error, source)));
-    return [];
+  const written = made?.asWritten ?? { resources: new Map(), why: asWritten.length > 0 ? NOT_REPLACED : undefined };
+  const unread = await eachFile(run, asWritten, (_source, documents) => {
+    // Under `prevent_destroy` Terraform fails, and still saves the values.
+    for (const document of documents) addReplaced(written, planIn(document, true));
+  });
+  const read: Omit<Plans, 'blindSpots'>[] = [];
+  const add = async (file: string, documents: unknown[]): Promise<void> => {
+    for (const [at, plan] of documents.map((each) => planIn(each)).entries()) {
+      if (dir && read.length > 0)
+        throw new UsageError('--code goes with one plan. Check each folder by itself to get its lines.');
+      const source = documents.length > 1 ? `${file}, plan ${at + 1}` : file;
+      const code = dir && (await (await import('./code/index.ts')).readCode(dir, onlyBlock(plan.variables) ?? {}));
+      const entries = entriesOf(plan, source, written, code);
+      read.push({
+        changes: entries
+          .filter(({ replaces, isMoved, versions }) => replaces || isMoved || isChanged(versions))
+          .map(changeOf),
+        kept: entries.flatMap((entry) => keptOf(entry, written)),
+        forgotten: forgottenIn(plan, source),
+        coded: code && { code, resources: entries.map(codedOf) },
+      });
+    }
   };
-  const each = async (globs: string[], use: (source: string, document: unknown) => unknown): Promise<void> => {
-    for await (const [source, document] of plansIn(
-      run,
-      globs.map((glob) => ({ glob, from: '.' })),
-      failed,
-    ))
-      await Promise.resolve()
-        .then(() => use(source, document))
-        .catch((error: unknown) => failed(source, error));
+  if (made) await add(made.source, [made.plan]);
+  const blindSpots = [...unread, ...(made ? [] : await eachFile(run, files, add))];
+  return {
+    changes: read.flatMap(({ changes }) => changes),
+    kept: read.flatMap(({ kept }) => kept),
+    forgotten: read.flatMap(({ forgotten }) => forgotten),
+    coded: read[0]?.coded,
+    blindSpots,
   };
-  const written: AsWritten = made?.asWritten ?? {
-    resources: new Map(),
-    why: asWritten.length > 0 ? NOT_REPLACED : undefined,
-  };
-  // Under `prevent_destroy` Terraform fails, and still saves the values.
-  await each(asWritten, (_source, document) => addReplaced(written, planIn(document, true)));
-  const add = async (source: string, document: unknown): Promise<void> => {
-    const plan = planIn(document);
-    if (plans.coded) throw new UsageError('--code goes with one plan. Check each folder by itself to get its lines.');
-    const code =
-      codeSource && (await (await import('./code/index.ts')).readCode(codeSource, onlyBlock(plan.variables) ?? {}));
-    const entries = entriesOf(plan, source, written, code);
-    const changed = entries.filter(({ replaces, isMoved, versions }) => replaces || isMoved || isChanged(versions));
-    const found = { changes: changed.map(changeOf), kept: entries.flatMap((entry) => keptOf(entry, written)) };
-    plans.changes = plans.changes.concat(found.changes);
-    plans.kept = plans.kept.concat(found.kept);
-    plans.forgotten.push(...forgottenIn(plan, source));
-    if (code) plans.coded = { code, resources: entries.map(codedOf) };
-  };
-  await (made ? add(made.source, made.plan).catch((error: unknown) => failed(made.source, error)) : each(files, add));
-  return plans;
 }

@@ -41,7 +41,7 @@ async function configure(workspace, cases, side) {
       mkdirSync(join(workspace.folder, project), { recursive: true });
       writeFileSync(join(workspace.folder, project, 'main.tf'), named(module));
     }
-    return named(root);
+    return named(root + (code.more ?? '').replaceAll('POOL', `google_container_node_pool.LATER`));
   });
   await workspace.configure(roots.join('\n'));
 }
@@ -80,6 +80,11 @@ export async function planAndApply(standIn, version, cases) {
   await configure(workspace, cases, 'after');
   await workspace.run('plan', '-out=plan.tfplan');
   const plan = JSON.parse(await workspace.run('show', '-json', 'plan.tfplan'));
+  const replacing = plan.resource_changes
+    .filter(({ type, change }) => type.startsWith('google_container') && /^(?:no-op|update)$/.test(change.actions))
+    .map(({ address }) => `-replace=${address}`);
+  await workspace.run('plan', '-refresh=false', '-out=second.tfplan', ...replacing);
+  const asWritten = JSON.parse(await workspace.run('show', '-json', 'second.tfplan'));
   await workspace.run('apply', MANY_AT_ONCE, 'plan.tfplan');
-  return { before, plan, after: fleet() };
+  return { before, plan, asWritten, code: workspace.folder, after: fleet() };
 }

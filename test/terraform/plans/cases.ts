@@ -75,7 +75,12 @@ const inline = (...pools) => ({
 const REPLACED = { name: undefined, name_prefix: 'web-' };
 const counted = (names) =>
   pool({ count: expression(String(names.length)), name: expression(`${JSON.stringify(names)}[count.index]`) });
-const ignoring = (changes) => pool({ ...changes, lifecycle: { ignore_changes: expression('[node_config]') } });
+const ignoring = (changes, what = '[node_config]') =>
+  pool({ ...changes, lifecycle: { ignore_changes: expression(what) } });
+const moved = (changes) => ({
+  pools: { other: merge(POOL, changes) },
+  more: 'moved {\nfrom = POOL_web\nto = POOL_other\n}',
+});
 
 /** The value of a resource that the same plan creates. */
 const later = (value) => ({ later: value });
@@ -148,6 +153,13 @@ const OTHERS = {
     ignoring({}),
     ignoring(config({ machine_type: 'n2-highmem-8' })),
     { ignores: 'node_config.machine_type' },
+  ],
+  'a pool is moved': [pool(), moved({}), { layout: 'flat' }],
+  'a pool is moved and changed': [pool(), moved(POOL_SETTINGS['disk size']), { layout: 'flat' }],
+  'a pool is removed and left running': [
+    pool(),
+    { more: 'removed {\nfrom = POOL_web\nlifecycle { destroy = false }\n}' },
+    { layout: 'flat' },
   ],
   'a taint changes beside one added by hand': [
     pool(POOL_SETTINGS.taint),
@@ -254,6 +266,19 @@ const BLIND_WHEN_LOST = {
   'resource labels': { resource_labels: [] },
 };
 
+/** What the second plan must show when each setting is given under `ignore_changes = all`. One plan may show less. */
+const HIDDEN = {
+  GPU: ['node_config.machine_type', 'node_config.guest_accelerator'],
+  'disk size': ['node_config.disk_size_gb'],
+  labels: ['node_config.labels'],
+  taint: ['node_config.taint'],
+  account: ['node_config.service_account', 'node_config.oauth_scopes'],
+  'secure boot': ['node_config.shielded_instance_config.enable_secure_boot'],
+  'no repair': ['management.auto_repair'],
+  zones: ['node_locations'],
+  size: [],
+};
+
 export function allCases(provider) {
   const cases = [
     ...Object.entries(POOL_SETTINGS).flatMap(([name, setting]) => [
@@ -266,6 +291,10 @@ export function allCases(provider) {
       [`a cluster loses ${name}`, [defaultPool(setting), defaultPool()]],
     ]),
     ...Object.entries(OTHERS),
+    ...Object.entries(HIDDEN).map(([name, hides]) => [
+      `a pool ignores ${name}`,
+      [ignoring({}, 'all'), ignoring(POOL_SETTINGS[name], 'all'), { hides }],
+    ]),
   ];
   const known = cases.filter(([, [, , options]]) => Number.parseInt(provider, 10) >= (options?.since ?? 0));
   return known.map(([label, [before, after, options]], at) => ({

@@ -30,7 +30,7 @@ function sorted(value) {
 const OF_PLANS_ONLY = ['plan', 'ignored_code'];
 
 /** The disagreements in one case. `blind` maps each setting that may be unknown to the findings that depend on it. */
-function disagreementsIn({ project, blind = {}, isGone, ignores }, before, planned, after) {
+function disagreementsIn({ project, blind = {}, isGone, ignores, hides = [] }, before, planned, after, isAsWritten) {
   const [earlier, said, found] = [before, planned, after].map(({ findings }) =>
     findings.filter(({ group }) => group === project),
   );
@@ -48,11 +48,13 @@ function disagreementsIn({ project, blind = {}, isGone, ignores }, before, plann
       .map(lineOf)
       .map((line) => `${isOld(line) ? 'old' : 'new'} ${line}`),
     ...(isGone ? [`new missing ${project}/${LOCATION}/main undefined null = null`] : []),
-    ...(ignores ? [`ignores ${ignores}`] : []),
+    ...[ignores ?? [], isAsWritten ? hides : []].flat().map((path) => `ignores ${path}`),
   ];
   const actual = [
     ...said.filter(isCompared).map((finding) => `${finding.introduced ? 'new' : 'old'} ${lineOf(finding)}`),
-    ...said.filter(({ kind }) => kind === 'ignored_code').map(({ attribute }) => `ignores ${attribute}`),
+    ...said
+      .filter(({ kind, attribute }) => kind === 'ignored_code' && (isAsWritten || !hides.includes(attribute)))
+      .map(({ attribute }) => `ignores ${attribute}`),
   ];
   return {
     isBlind: unknown.length > 0,
@@ -64,18 +66,25 @@ function disagreementsIn({ project, blind = {}, isGone, ignores }, before, plann
   };
 }
 
-export async function compareWithApply(standIn, cases, { before, plan, after }) {
+export async function compareWithApply(standIn, cases, { before, plan, after, ...behind }) {
   const matrix = `groups:${cases.map(({ project }) => groupOf(project)).join('')}`;
-  const audit = (fleet, plans) => {
+  const audit = (fleet, plans, more) => {
     standIn.clusters = fleet;
-    return reportOf({ matrix, plans, env: standIn.env });
+    return reportOf({ matrix, plans, env: standIn.env, ...more });
   };
   const reports = [await audit(before), await audit(before, plan), await audit(after)];
   const outcomes = cases.map((each) => ({ ...each, ...disagreementsIn(each, ...reports) }));
+  const withCode = await audit(before, plan, behind);
+  const again = cases.map((each) => ({
+    ...each,
+    label: `${each.label}, with the second plan and the code`,
+    ...disagreementsIn(each, reports[0], withCode, reports[2], true),
+  }));
   const isAboutCase = ({ source, reason }) => /case-\d/.test(source + reason);
   return {
     disagreements: [
-      ...outcomes.flatMap(({ label, layout, problems }) =>
+      ...withCode.skipped.filter(({ source }) => /ignore_changes|the code/.test(source)).map(({ reason }) => reason),
+      ...[...outcomes, ...again].flatMap(({ label, layout, problems }) =>
         problems.map((problem) => `${label} (${layout}): ${problem}`),
       ),
       ...[...reports[1].blind_spots.filter((spot) => !isAboutCase(spot)), ...reports[2].blind_spots].map(

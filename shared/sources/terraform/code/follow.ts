@@ -20,6 +20,7 @@ export interface Scope {
   names?: ReadonlyMap<string, Term>;
   /** What was worked out here before. */
   items?: Map<Expression, Item[] | undefined>;
+  rounds?: Map<Expression, Scope[]>;
   children?: Map<string, Scope>;
   /** The module's own scope, if this one is inside it. */
   top?: Scope;
@@ -57,6 +58,7 @@ export function isAbsent({ at, steps }: Term): boolean {
 
 /** The one text that it can be. */
 export function textOf(start: Term): string | undefined {
+  if (start.at.kind === 'literal' && start.steps.length === 0) return start.at.value?.toString();
   const [end, other] = follow(start).filter((each) => !isAbsent(each));
   if (!end || other || end.steps.length > 0) return undefined;
   if (end.at.kind === 'literal') return end.at.value?.toString();
@@ -121,14 +123,19 @@ function referred(start: Term, aside?: Aside): Term[] {
 
 /** The scope of each round of a `for`. A collection that cannot be listed has one round, for any of its items. */
 export function roundsOf({ at, scope }: Term, over = at.parts[0] as Expression, names = at.names): Scope[] {
-  const collection = term(over, scope);
-  return (itemsOf(collection) ?? [{ value: term({ ...UNTOLD, parts: [over] }, scope) }]).map(({ key, value }: Item) => {
-    const values = [term(key === undefined ? UNTOLD : expressionOf(key), scope), value].slice(-names.length);
-    return binding(
-      scope,
-      names.map((name, position) => [name, values[position] as Term]),
-    );
-  });
+  const known = scope.rounds?.get(over);
+  if (known) return known;
+  const rounds = (itemsOf(term(over, scope)) ?? [{ value: term({ ...UNTOLD, parts: [over] }, scope) }]).map(
+    ({ key, value }: Item) => {
+      const values = [term(key === undefined ? UNTOLD : expressionOf(key), scope), value].slice(-names.length);
+      return binding(
+        scope,
+        names.map((name, position) => [name, values[position] as Term]),
+      );
+    },
+  );
+  (scope.rounds ??= new Map()).set(over, rounds);
+  return rounds;
 }
 
 /** A dynamic block stands for one block for each item. */
@@ -176,8 +183,16 @@ function listed(end: Term): Item[] | undefined {
     case 'merge...':
       return together(inner()?.map(({ value }) => itemsOf(value)) ?? [undefined]);
     case 'concat':
+    case 'setunion':
     case 'values':
       return unkeyed(inner());
+    case 'zipmap': {
+      const [keys, values] = parts.map(itemsOf);
+      const isPaired = keys?.length === values?.length && keys?.every(({ key }, position) => key === String(position));
+      return isPaired
+        ? values?.map(({ value }, position) => ({ key: textOf((keys?.[position] as Item).value), value }))
+        : undefined;
+    }
     case 'flatten':
       return parts[0] && flat(parts[0]);
     case 'toset':

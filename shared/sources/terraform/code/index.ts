@@ -145,6 +145,18 @@ export class Code {
 
   /** With `throughResources`, also what the resources that it refers to depend on. */
   dependenciesOf(declaration: Declaration, steps: string[], throughResources = false): Dependencies {
+    const body = unlessCircular(() => this.#body(declaration));
+    return this.#dependencies(body && deeper(body, steps), throughResources);
+  }
+
+  /** All that the root module passes to the module that has this address. It is quicker to find than what a resource uses of that. */
+  inputsOf({ address }: Declaration): Dependencies | undefined {
+    let call = this.#scopeOf(address).module.call;
+    while (call?.scope.module.call) call = call.scope.module.call;
+    return call && this.#dependencies(call, true);
+  }
+
+  #dependencies(from: Term | undefined, throughResources: boolean): Dependencies {
     const found: Dependencies = {
       expressions: new Set(),
       absences: new Set(),
@@ -187,9 +199,8 @@ export class Code {
       }
     };
     const isWhole = unlessCircular(() => {
-      const body = this.#body(declaration);
-      if (body) visit(deeper(body, steps));
-      return body;
+      if (from) visit(from);
+      return from;
     });
     return { ...found, isLost: found.isLost || !isWhole };
   }
@@ -210,7 +221,7 @@ export class Code {
    * `direct` are the places whose value a setting may have as it stands, and `all` also those that it is computed from.
    * `constants` are all the values that it may have, in anyone's files, if it has no other source.
    */
-  sitesOf(declaration: Declaration, steps: string[]): { direct: Site[]; all: Site[]; constants?: unknown[] } {
+  sitesOf(declaration: Declaration, steps: string[]): { direct: Site[]; all: () => Site[]; constants?: unknown[] } {
     const sites = (ends: Term[]): Site[] => ends.flatMap((end) => this.#siteOf(end) ?? []);
     const withParts = (end: Term): Term[] =>
       end.steps.length > 0 && isAbsent(end)
@@ -224,13 +235,11 @@ export class Code {
         .map(({ at, steps: left }) => (left.length > 0 ? undefined : constantIn(at)));
       return {
         direct: sites(ends),
-        get all() {
-          return sites(unlessCircular(() => ends.flatMap(withParts)) ?? []);
-        },
+        all: () => sites(unlessCircular(() => ends.flatMap(withParts)) ?? []),
         constants: constants.includes(undefined) ? undefined : constants,
       };
     });
-    return found ?? { direct: [], all: [] };
+    return found ?? { direct: [], all: () => [] };
   }
 
   /** The resource's own block or, where that is gone or is not the user's, the nearest module call that is. */
