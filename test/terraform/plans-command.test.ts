@@ -119,6 +119,7 @@ test.each([
 test('it judges a pool with a random suffix, a moved one and a removed one, and passes on an error', async () => {
   const { plan } = await applied(Workspace.binary);
   const added = await plan({ 'prod.tfvars': pools(['serving', 'n1-standard-8'], ['jobs', 'e2-small']) });
+  expect(added).toMatchObject({ exit: 1 });
   expect(gist(added.report)).toEqual(['divergence web/jobs- machine_type (matrix)']);
   expect(added.report.findings[0].fix.code.patch).toEqual({ column: 30, old: '"e2-small"', new: '"e2-medium"' });
 

@@ -214,13 +214,14 @@ function itemsOf(start: Term): Item[] | undefined {
 }
 
 /** Each in turn, until one is certainly there. The places where it is absent are kept, since a user may set it there. */
-function firstOf(candidates: Term[], aside?: Aside): Term[] {
+function firstOf(candidates: Term[], aside?: Aside, skipsEmpty = false): Term[] {
+  const isThere = ({ at, steps }: Term): boolean =>
+    steps.length === 0 && at.kind !== 'name' && !(skipsEmpty && (at.value === null || at.value === ''));
   const ends: Term[] = [];
   for (const candidate of candidates) {
     const found = follow(candidate, aside);
     ends.push(...found);
-    if (found.every((end) => end.steps.length === 0 && end.at.kind !== 'name' && !isAbsent(end) && end.at.value !== ''))
-      break;
+    if (found.every(isThere)) break;
   }
   return ends;
 }
@@ -249,7 +250,7 @@ export function follow(start: Term, aside?: Aside): Term[] {
   }
   if (CONVERSIONS.test(name) && first) return into(first);
   const parts = (): Term[] => at.parts.map((part) => term(part, scope, steps));
-  if (name === 'try' || name === 'coalesce') return firstOf(parts(), aside);
+  if (name === 'try' || name === 'coalesce') return firstOf(parts(), aside, name === 'coalesce');
   if (step === undefined) return [start];
   if (name === 'merge') return firstOf(parts().reverse(), aside);
   if (at.fields ?? at.kind === 'tuple') {
@@ -259,5 +260,5 @@ export function follow(start: Term, aside?: Aside): Term[] {
   const items = itemsOf(term(at, scope));
   if (!items || items.some(({ key }) => key === undefined)) return [start];
   const same = items.filter(({ key }) => key === step);
-  return same.length > 0 ? same.flatMap(({ value }) => follow(deeper(value, rest), aside)) : [term(NOTHING, scope)];
+  return same.length > 0 ? same.flatMap(({ value }) => follow(deeper(value, rest), aside)) : [term(NOTHING, scope, steps)];
 }
