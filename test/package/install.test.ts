@@ -35,6 +35,7 @@ test('the tarball holds the built code, the example fleet, the schema and the RE
     ...inRepository('{functions,shared}/**/*.ts').map((name) => `dist/${name.replace(/\.ts$/, '.js')}`),
     'dist/cli/main.js',
     'dist/cli/LICENSES.txt',
+    'dist/cli/hcl.wasm',
     ...inRepository('examples/fleet/**'),
     'README.md',
     'package.json',
