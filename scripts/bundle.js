@@ -1,6 +1,6 @@
 // Builds the command, with the libraries that it always loads, into a few files. Not having to find and link their
 // hundreds of modules takes `validate` from 0.54 s of CPU to 0.27 s, and `demo` from 0.76 s to 0.46 s.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
@@ -30,8 +30,12 @@ const { metafile } = await build({
   },
 });
 
+// Installing the grammar's package builds a native module on some systems, so users get only this file of it.
+const GRAMMAR = 'node_modules/@tree-sitter-grammars/tree-sitter-hcl';
+copyFileSync(join(GRAMMAR, 'tree-sitter-hcl.wasm'), join(OUTPUT, 'hcl.wasm'));
+
 const folders = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
-const notices = [...new Set(folders)].sort().map((folder) => {
+const notices = [...new Set([...folders, GRAMMAR])].sort().map((folder) => {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   if (!licence) throw new Error(`${name} has no licence file, so it cannot be bundled`);

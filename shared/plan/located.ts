@@ -105,7 +105,8 @@ function placeOf(finding: Finding, resource: CodedResource, code: Code, reach: R
   if (setting && sites && literal) {
     const { path, steps, wanted } = setting;
     const reaches = reach.of(literal, resource, steps);
-    const isIgnored = resource.isKept && code.ignoredIn(resource)?.some((ignored) => !ignored || covers(ignored, path));
+    const isIgnored =
+      resource.isKept && code.ignoredIn(resource)?.some((ignored) => !ignored || covers(ignored, steps.join('.')));
     const isOnlySource = sites.constants?.filter(holds).length === 1;
     const isSafe = wanted && isOnlySource && reaches.length === 0 && !isIgnored && !resource.isSecret(path);
     const patch = isSafe ? patchOf(code, literal, wanted.text) : undefined;
@@ -151,7 +152,9 @@ export function located(judged: JudgedPlan, { coded }: Plans): JudgedPlan {
   };
   const findings = judged.findings.map((finding) => {
     const resource = finding.introduced ? resourceOf(finding) : undefined;
-    const place = resource && placeOf(finding, resource, code, reach);
+    // Where the change behind a finding is a peer's, the fix is not for that code.
+    const isOwn = resource && (!isComplete(resource.cluster) || clusterOf(resource) === finding.cluster);
+    const place = resource && placeOf(isOwn ? finding : { ...finding, fix: undefined }, resource, code, reach);
     return place ? { ...finding, fix: { ...finding.fix, code: place } } : finding;
   });
   return { ...judged, findings, skipped: [...judged.skipped, ...unread(code, resources)] };

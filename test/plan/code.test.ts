@@ -184,6 +184,15 @@ test('a literal that another pool of the cluster has for the same setting has no
   expect(findings[0].fix.code).toEqual({ file: 'main.tf', line: 3, input: 'machine', reaches: ['pool other'] });
 });
 
+test('a changed reference gives its line, and no patch, to the finding in a peer that the plan does not have', async () => {
+  const plans = planFor([cluster(WEB), withConfig(WEB, { machineType: 'e2-medium' })]);
+  const matrix = `groups: { g: { clusters: [${WEB}, ${EAST}], reference: ${WEB}, same: all } }`;
+  const code = scratch({ 'main.tf': GIVEN, 'site/main.tf': SITE });
+  const [{ cluster: id, fix }] = (await reportOf({ live: [cluster(WEB), cluster(EAST)], plans, matrix, code }))
+    .findings;
+  expect([id, fix.code]).toEqual([EAST, { file: 'main.tf', line: 3, input: 'machine' }]);
+});
+
 test('a file that does not parse costs only its lines, and is named', async () => {
   const files = { 'main.tf': GIVEN, 'broken.tf': 'resource "a" {{' };
   expect(await placeIn(files)).toBe(`main.tf:3 machine; ${PATCHED}`);

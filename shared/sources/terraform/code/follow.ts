@@ -31,6 +31,8 @@ export interface Term {
   at: Expression;
   scope: Scope;
   steps: string[];
+  /** It is absent here, and certainly has a value from elsewhere. */
+  isMadeUpFor?: true;
 }
 
 interface Item {
@@ -111,7 +113,8 @@ function referred(start: Term, aside?: Aside): Term[] {
   if (kind === 'var' && !call) return into(folders.variables.get(name));
   if (kind === 'var' && call) {
     const fallback = folder.declared.get(`variable.${name}`)?.fields?.get('default');
-    return [...follow(deeper(call, steps), aside), ...(call.at.fields?.has(name) ? [] : into(fallback))];
+    const usual = fallback && !call.at.fields?.has(name) ? [term(fallback, scope, rest)] : [];
+    return firstOf([deeper(call, steps), ...usual], aside);
   }
   const block = kind === 'module' && folder.declared.get(`module.${name}`);
   if (!block) return [start];
@@ -215,13 +218,15 @@ function itemsOf(start: Term): Item[] | undefined {
 
 /** Each in turn, until one is certainly there. The places where it is absent are kept, since a user may set it there. */
 function firstOf(candidates: Term[], aside?: Aside, skipsEmpty = false): Term[] {
-  const isThere = ({ at, steps }: Term): boolean =>
-    steps.length === 0 && at.kind !== 'name' && !(skipsEmpty && (at.value === null || at.value === ''));
+  const isThere = ({ at, steps, isMadeUpFor }: Term): boolean =>
+    isMadeUpFor ??
+    (steps.length === 0 && at.kind !== 'name' && !(skipsEmpty && (at.value === null || at.value === '')));
   const ends: Term[] = [];
   for (const candidate of candidates) {
     const found = follow(candidate, aside);
+    if (found.every(isThere))
+      return [...ends.map((end): Term => (isAbsent(end) ? { ...end, isMadeUpFor: true } : end)), ...found];
     ends.push(...found);
-    if (found.every(isThere)) break;
   }
   return ends;
 }
@@ -260,5 +265,7 @@ export function follow(start: Term, aside?: Aside): Term[] {
   const items = itemsOf(term(at, scope));
   if (!items || items.some(({ key }) => key === undefined)) return [start];
   const same = items.filter(({ key }) => key === step);
-  return same.length > 0 ? same.flatMap(({ value }) => follow(deeper(value, rest), aside)) : [term(NOTHING, scope, steps)];
+  return same.length > 0
+    ? same.flatMap(({ value }) => follow(deeper(value, rest), aside))
+    : [term(NOTHING, scope, steps)];
 }

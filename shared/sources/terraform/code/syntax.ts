@@ -194,7 +194,7 @@ function reader(file: string, text: string): (root: Node) => Expression {
 export async function loadParser(): Promise<Parse> {
   const { Language, Parser } = await import('web-tree-sitter');
   await Parser.init();
-  const grammar = createRequire(import.meta.url).resolve('@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm');
+  const grammar = createRequire(import.meta.url).resolve('#hcl-grammar');
   const parser = new Parser().setLanguage(await Language.load(grammar));
   return (file, text) => {
     const tree = parser.parse(text);
