@@ -104,12 +104,7 @@ export async function audited(options: AuditOptions, made?: Sources): Promise<nu
   await emit(await rendered(result, options), options.output);
   if (options.output) note(`${verdict(result.report)} The report is in ${options.output}.`);
   if (wouldSend) aside(`\n${wouldSend}`);
-  if (
-    !options.plan &&
-    !hasRules(loaded.matrix) &&
-    result.report.coverage.states === 0 &&
-    result.report.status === 'clean'
-  ) {
+  if (!hasRules(loaded.matrix) && result.report.coverage.states === 0 && result.report.status === 'clean') {
     note(
       'Nothing was compared, since there is no state and no `same`, `expect` or role. Add --state, or run `gke-parity init`.',
     );
