@@ -197,6 +197,18 @@ test.each([
   expect(findings).toMatchObject([{ kind: 'ignored_code', severity }]);
 });
 
+test.each([
+  ['no nodes', { node_count: 0, autoscaling: [] }, 'info'],
+  ['nodes', { node_count: 1, autoscaling: [] }, 'warning'],
+  ['no nodes, and limits', { node_count: 0, autoscaling: [{ max_node_count: 3 }] }, 'warning'],
+])("a pool in its cluster's block with %s", async (_case, size, severity) => {
+  const node_pool = [{ name: constant('main'), ...inConfig({ machine_type: HIGHMEM }) }];
+  const plans = withCode({ code: { node_pool }, resource: { address: 'google_container_cluster.this' } });
+  const [{ change }, pool] = plans.resource_changes;
+  for (const side of [change.before, change.after]) side.node_pool = [{ ...pool.change.after, ...size }];
+  expect((await reportOf({ live: [cluster(WEB)], plans })).findings).toMatchObject([{ pool: 'main', severity }]);
+});
+
 describe('with a second plan', () => {
   const LOCAL = references('local.any');
   function replaced(config, id = WEB) {

@@ -29,13 +29,13 @@ test('a plan keeps its code, its variables and which other resources it changes'
     planned_values: BLOB,
     prior_state: BLOB,
     values: { outputs: BLOB },
-    resource_changes: changes({ actions: ['update'], before: BLOB, after: BLOB }),
+    resource_changes: changes({ actions: ['update'], before: BLOB, after: { prefix: 'web-', other: BLOB } }),
   };
   expect(await streamed(plan)).toEqual({
     ...kept,
     planned_values: {},
     prior_state: {},
     values: {},
-    resource_changes: changes({ actions: ['update'] }),
+    resource_changes: changes({ actions: ['update'], after: { prefix: 'web-' } }),
   });
 });
