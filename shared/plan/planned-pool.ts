@@ -83,6 +83,9 @@ export function updatedPool(live: Pool, change: PlannedChange, cluster: Cluster)
   // The kubelet's settings are sent whole. Unless the quota is on in them, provider 7 leaves it out and others send off.
   const sendsKubelet = paths.some((path) => path.startsWith('node_config.kubelet_config.'));
   if (sendsKubelet && !pool.values[CFS_QUOTA]) put(pool, CFS_QUOTA, UNKNOWN);
+  // `node_locations = []` plans to remove every zone. An empty list is sent as none, and the pool stays where it is.
+  if (!pool.values.node_locations && !pool.unknown.has('node_locations'))
+    put(pool, 'node_locations', live.values.node_locations);
   // Provider 5 sends nothing when the last label goes.
   if (paths.includes(LABELS) && !change.after?.values[LABELS]) put(pool, LABELS, UNKNOWN);
   // A change to the taints replaces them all, those added by hand too.

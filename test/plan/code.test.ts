@@ -280,6 +280,13 @@ test('one unknown field leaves the rest of its block known', async () => {
   expect(await judged('autoscaling.location_policy: ANY')).toEqual(['blind cannot-evaluate']);
 });
 
+test('a pool whose code has an empty list of zones stays in its own', async () => {
+  const plans = withCode({ after: cluster(WEB, { pools: { main: { autoscaling: { maxNodeCount: 20 } } } }) });
+  poolChange(plans).after.node_locations = [];
+  const { findings } = await reportOf({ live: [cluster(WEB)], plans, matrix: rule('max_nodes_total: { max: 50 }') });
+  expect(findings).toMatchObject([{ attribute: 'max_nodes_total', live: 60 }]);
+});
+
 describe('what nothing compares', () => {
   const pools = (config, more) => cluster(WEB, { pools: { main: { config }, ...more } });
   const plans = planFor([pools({}), pools({ labels: { a: 'b' } }, { extra: {} })]);
