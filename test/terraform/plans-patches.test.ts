@@ -68,17 +68,23 @@ test('each patch ends its finding and changes no other cluster, and a shared val
   const after = await planned();
 
   for (const [at, { setting, ...trail }] of trails.entries()) {
-    const [name, about] = [nameOf(at), `${nameOf(at)} ${setting.rule} ${JSON.stringify(trail)}`];
+    const name = nameOf(at);
     const [found, left] = [before, after].map(({ findings }) => findings.filter(({ group }) => group === name));
+    const [was, is] = [before, after].map(({ pools }) => ({
+      x: setting.read(pools[`${name}/x`]),
+      y: pools[`${name}/y`],
+    }));
     const isShared = trail.sharing !== 'none';
-    expect([found.length, left.length], about).toEqual([1, Number(isShared)]);
-    expect(after.pools[`${name}/y`], about).toEqual(before.pools[`${name}/y`]);
-    expect(setting.read(after.pools[`${name}/x`]), about).toEqual(
-      isShared ? setting.read(before.pools[`${name}/x`]) : setting.right,
-    );
-    const { file, reaches } = found[0].fix.code;
-    expect(file, about).not.toContain('.terraform');
     const isDownloaded = trail.isRemote && trail.sharing === 'in the module';
-    expect(reaches, about).toEqual(isShared && !isDownloaded ? [`${name}/us-east1/y`] : undefined);
+    const { file, reaches } = found[0].fix.code;
+    expect({ name, trail, findings: [found.length, left.length], ...is, file, reaches }).toEqual({
+      name,
+      trail,
+      findings: [1, Number(isShared)],
+      x: isShared ? was.x : setting.right,
+      y: was.y,
+      file: expect.not.stringContaining('.terraform'),
+      reaches: isShared && !isDownloaded ? [`${name}/us-east1/y`] : undefined,
+    });
   }
 });

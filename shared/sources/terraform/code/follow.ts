@@ -191,10 +191,9 @@ function listed(end: Term): Item[] | undefined {
       return unkeyed(inner());
     case 'zipmap': {
       const [keys, values] = parts.map(itemsOf);
-      const isPaired = keys?.length === values?.length && keys?.every(({ key }, position) => key === String(position));
-      return isPaired
-        ? values?.map(({ value }, position) => ({ key: textOf((keys?.[position] as Item).value), value }))
-        : undefined;
+      if (!values || keys?.length !== values.length || keys.some(({ key }, position) => key !== String(position)))
+        return undefined;
+      return values.map(({ value }, position) => ({ key: textOf((keys[position] as Item).value), value }));
     }
     case 'flatten':
       return parts[0] && flat(parts[0]);
