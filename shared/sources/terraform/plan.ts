@@ -120,9 +120,10 @@ function withOwnPools(entry: Entry): Entry[] {
   const written = pools.length > 0 ? ownPools({ after: versions.asWritten }, true) : [];
   const entryOf = (pool: Versions): Entry => {
     const inline = rawText((pool.after ?? pool.before)?.name);
-    // The cluster's own `node_config` repeats that of a `default-pool` in its list.
-    const isFirst = pools.find(({ after }) => after?.name === inline) === pool;
-    const asWritten = isFirst ? written.find(({ after }) => after?.name === inline)?.after : undefined;
+    // `default-pool` is both in the list and, last, in the cluster's own `node_config`. The code writes one of the two.
+    const same = pools.filter(({ after }) => after?.name === inline);
+    const isWritten = pool === same.at(onlyBlock(versions.asWritten?.node_pool) ? 0 : -1);
+    const asWritten = isWritten ? written.find(({ after }) => after?.name === inline)?.after : undefined;
     return {
       ...entry,
       level: 'pool',
