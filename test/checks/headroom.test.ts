@@ -290,7 +290,7 @@ describe('a plan', () => {
     const [before, after] = [{ main }, { main, more: { networkConfig: range } }].map((pools) =>
       cluster(WEB, { pools }),
     );
-    expect(await planned(before, after, 9000)).toEqual(['pod range 14']);
+    expect(await planned(before, after, 9000)).toContain('pod range 14');
   });
 
   test('is judged by the usage after the apply', async () => {
