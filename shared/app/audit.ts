@@ -18,7 +18,9 @@ import type { ClusterRef } from '../model/ids.ts';
 import type { Memory } from '../model/memory.ts';
 import type { States } from '../model/terraform.ts';
 import { projectsOfOlderCopies, statesInUse, withoutPastProjects } from '../ownership/states-in-use.ts';
+import { concernedBy } from '../plan/bearing.ts';
 import { judgePlan } from '../plan/judge.ts';
+import { located } from '../plan/located.ts';
 import { overviewOf } from '../report/overview.ts';
 import type { Presentable } from '../report/render.ts';
 import { reportOf } from '../report/report.ts';
@@ -36,7 +38,6 @@ import {
   withSavedAsDiscovered,
 } from '../sources/scope.ts';
 import { Secrets, withoutSecrets } from '../sources/secrets.ts';
-import { readPlannedCapacity } from '../sources/terraform/capacity-in-plan.ts';
 import { type Plans, readPlans } from '../sources/terraform/plan.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 import { readStates } from '../sources/terraform/states.ts';
@@ -116,9 +117,8 @@ export async function readFleet(
 ): Promise<Fleet> {
   const run = withShare(whole, READING_SHARE);
   const scope = scopeOf(loaded.matrix, sources);
-  const plans = sources.plans?.length ? await readPlans(run, patterns(sources.plans)) : undefined;
-  const planned =
-    plans && wanted.datasets.includes('quotas') ? await readPlannedCapacity(run, patterns(sources.plans)) : undefined;
+  const plans = sources.plans?.length ? await readPlans(run, sources) : undefined;
+  const planned = wanted.datasets.includes('quotas') ? plans?.capacity : undefined;
   const statePatterns =
     scope.readsStates || plans?.forgotten.length ? [...loaded.states, ...patterns(sources.states)] : [];
   const statesComeFirst = scope.followsInputs && !sources.live?.length;
@@ -215,7 +215,7 @@ export async function audit(
     ...past,
     selection: selectionOf(matrix, sources),
   };
-  const judged = plans && judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs);
+  const judged = plans && located(judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs), plans);
   const checked = judged ?? runChecks(CHECKS, inputs);
   if (!plans && !states.given && !hasRules(matrix) && checked.blindSpots.length === 0)
     checked.blindSpots.push(NOTHING_TO_COMPARE);
@@ -224,10 +224,19 @@ export async function audit(
     observed_at: snapshot.observedAt,
     name: matrix.name,
     plan: plans && true,
+    concerns: plans && concernedBy(plans, checked),
     resolved: judged?.resolved,
   });
   // A new cluster counts as seen only once its apply has ended.
   for (const id of withheld) if (!past.memory?.roster.clusters[id]) delete checked.memory.roster.clusters[id];
   const memory = { version: 1, marks: secrets.marks, ...checked.memory } as const;
-  return { report, checked, memory, withheld, overview: () => overviewOf(checked, matrix.clusters, run.startedAt) };
+  const code = plans?.coded?.code.folders.texts;
+  return {
+    report,
+    checked,
+    memory,
+    withheld,
+    code,
+    overview: () => overviewOf(checked, matrix.clusters, run.startedAt),
+  };
 }

@@ -3,7 +3,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { clipped, counted } from '../../base/text.ts';
 import type { Finding, WaivedFinding } from '../../model/finding.ts';
 import { heading, placeText, sides } from '../finding-text.ts';
-import { fixCaution, fixSteps } from '../fix-text.ts';
+import { codeText, fixCaution, fixSteps } from '../fix-text.ts';
 import { changedByText, effectText, explanationText, type Item, itemsOf, terraformText, waiverText } from '../items.ts';
 import type { Presentable } from '../presentable.ts';
 import { ackForm, acknowledgement, actionsFor } from './actions.ts';
@@ -54,6 +54,7 @@ function findingRow(result: Presentable, fleet: FleetView, finding: Finding, eff
     ['waiting', explanationText(finding)],
     ['plan', finding.introduced === false && 'It was there before this plan.'],
     ['Terraform', terraformText(finding)],
+    ['edit', codeText(finding)],
   ]);
   const followers = effects.map(
     (effect) =>

@@ -3,6 +3,7 @@ import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { localSsdsOf } from '../../gke/hardware.ts';
 import { regionOf } from '../../gke/locations.ts';
 import { familyQuotasFor } from '../../gke/quotas.ts';
+import { answerAs, NAME, RECORD } from '../../io/answers.ts';
 import { call } from '../../io/call.ts';
 import { googleAuth } from '../../io/google-auth.ts';
 import type { Run } from '../../io/run.ts';
@@ -26,6 +27,7 @@ declare module '../../model/fleet.ts' {
 }
 
 const SERVICE = 'cloudquotas.googleapis.com';
+const QUOTA_INFO = z.object({ name: NAME, dimensionsInfos: z.array(RECORD).optional() });
 
 function quotaIdOf(quota: FamilyQuota): string {
   return `${quota.replaceAll('_', '-')}-per-project-region`;
@@ -60,7 +62,8 @@ async function fetchInfo(run: Run, project: string, quota: FamilyQuota): Promise
   const auth = await googleAuth(run.settings);
   const origin = run.settings.endpoints.cloudquotas?.origin ?? `https://${SERVICE}`;
   const url = `${origin}/v1/projects/${project}/locations/global/services/compute.googleapis.com/quotaInfos/${quotaIdOf(quota)}`;
-  return call(run, 'cloudquotas', async (signal) => (await auth.request<Raw>({ url, signal, retry: false })).data);
+  const { data } = await call(run, 'cloudquotas', (signal) => auth.request({ url, signal, retry: false }));
+  return answerAs(QUOTA_INFO, data, 'a quota');
 }
 
 export const familyQuotas: Dataset = {

@@ -1,10 +1,7 @@
 // What a plan says of capacity besides its clusters and pools: the subnets that it makes, and a new cluster's first pool.
 import { dig, isRecord, onlyBlock, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { bootDiskFor, DEFAULT_MACHINE_TYPE } from '../../gke/defaults.ts';
-import { findInputs, type Pattern, readInput } from '../../io/inputs.ts';
-import type { Run } from '../../io/run.ts';
 import type { PlannedCapacity, Subnet, Values } from '../../model/fleet.ts';
-import { parseDocuments } from './document.ts';
 
 function firstPoolOf(cluster: Raw): Values {
   const config = onlyBlock(cluster.node_config) ?? {};
@@ -37,16 +34,4 @@ export function addCapacityIn(plan: unknown, into: PlannedCapacity): void {
     if (type === 'google_container_cluster' && after.remove_default_node_pool && !dig(change, ['before']))
       into.firstPools[rawText(address)] = firstPoolOf(after);
   }
-}
-
-/** Reads the files once more, which a pipe does not allow. Their reader reports one that cannot be read. */
-export async function readPlannedCapacity(run: Run, patterns: Pattern[]): Promise<PlannedCapacity> {
-  const capacity: PlannedCapacity = { subnets: [], firstPools: {} };
-  for (const pattern of patterns) {
-    for (const input of await findInputs(run, pattern, '*.json').catch(() => [])) {
-      const plans = input.size ? await readInput(run, input, (bytes) => parseDocuments(bytes, '')).catch(() => []) : [];
-      for (const plan of plans) addCapacityIn(plan, capacity);
-    }
-  }
-  return capacity;
 }

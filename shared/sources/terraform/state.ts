@@ -13,6 +13,7 @@ import {
   isOfInterest,
   LEVELS,
   MEMBERSHIP_TYPE,
+  SHUFFLE_TYPE,
   ZONES_TYPE,
 } from './resource.ts';
 import { type Mark, marksInMask, marksInState, marksOfInlinePool, sensitivePaths } from './sensitive.ts';
@@ -222,8 +223,12 @@ function membershipOf({ mode, type, attributes, deposed }: Instance): NonNullabl
 /** A state file, or what `terraform show -json` prints for one. */
 export function stateOf(document: unknown, source: string): State {
   const instances = instancesOf(document);
+  // A list that its module shuffles is there to pick zones from, and is not counted.
+  const listIn = ({ address, attributes }: Instance, key: string): string =>
+    `${address.split(/(?:data\.)?(?:google_compute_zones|random_shuffle)\./)[0]} ${JSON.stringify(dig(attributes, [key]))}`;
+  const shuffled = new Set(instances.filter(({ type }) => type === SHUFFLE_TYPE).map((each) => listIn(each, 'input')));
   const zoneListings = instances
-    .filter(({ type }) => type === ZONES_TYPE)
+    .filter((each) => each.type === ZONES_TYPE && !shuffled.has(listIn(each, 'names')))
     .map(({ address, attributes }) => {
       const names = dig(attributes, ['names']);
       const region = rawText(dig(attributes, ['region']));
