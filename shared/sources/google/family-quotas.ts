@@ -1,4 +1,5 @@
 // The limits for current machine families (N4, C4), GPUs (H100) and local SSDs. Only the Cloud Quotas API has them, and no usage.
+import * as z from 'zod';
 import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import { localSsdsOf } from '../../gke/hardware.ts';
 import { regionOf } from '../../gke/locations.ts';
