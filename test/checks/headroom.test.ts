@@ -9,6 +9,7 @@ import { planOf } from '../support/states.ts';
 
 const WEB = 'acme/us-west1/web';
 const ON = 'projects: [acme]\nchecks: { headroom: warning }';
+const UNSET = 'projects: [acme]\nchecks: {}';
 const NINETY = { autoscaling: { maxNodeCount: 30 } };
 const big = (changes = {}, rest = {}) => withPool(WEB, merge(NINETY, changes), rest);
 const expecting = (rules) => `groups: { g: { clusters: [${WEB}], pools: { main: { expect: ${rules} } } } }`;
@@ -104,7 +105,7 @@ describe('clusters that share a pod range, where GKE gives no figure for its use
     withPool('acme/us-west1/api', { ...FIXED, initialNodeCount: nodes / 3, networkConfig: { ...SHARED, ...range } }),
   ];
 
-  test.each([ON, 'projects: [acme]'])('count against each other: %s', async (matrix) => {
+  test.each([ON, UNSET])('count against each other: %s', async (matrix) => {
     const more = matrix === ON ? {} : { regions: [] };
     expect(await shortfalls(saved(pair(60), {}, { matrix, more }))).toEqual(['pod range 68']);
     expect(await shortfalls(saved(pair(36), {}, { matrix, more }))).toEqual([]);
@@ -168,7 +169,7 @@ describe('what is not known is not roomy', () => {
     expect(await gistOf(saved(big(), {}, { more, matrix: expecting('{ reachable_nodes: { min: 10 } }') }))).toEqual([
       'blind cannot-evaluate',
     ]);
-    expect(await gistOf(saved(big(), {}, { more, matrix: 'projects: [acme]' }))).toEqual([]);
+    expect(await gistOf(saved(big(), {}, { more, matrix: UNSET }))).toEqual([]);
   });
 
   test('without pool sizes, only a clear answer counts', async () => {
@@ -218,7 +219,7 @@ describe('a fixed pool whose instance groups were not read', () => {
     expect(await gistOf(unsized(quotas, more, expecting('{ reachable_nodes: { min: 30 } }')))).toEqual([
       'blind cannot-evaluate',
     ]);
-    expect(await reportOf(unsized(quotas, more, 'projects: [acme]'))).toMatchObject({ findings: [], skipped: [] });
+    expect(await reportOf(unsized(quotas, more, UNSET))).toMatchObject({ findings: [], skipped: [] });
   });
 
   test('is a blind spot where a limit is too low for its first size, since it may have shrunk', async () => {
@@ -235,7 +236,7 @@ describe('a fixed pool whose instance groups were not read', () => {
 
 test('with `checks` unset a small pod range is a note, and with `off` nothing', async () => {
   const live = [big({ networkConfig: { podIpv4CidrBlock: '10.8.0.0/20' } })];
-  expect(await reportOf({ live })).toMatchObject({
+  expect(await reportOf({ live, matrix: UNSET })).toMatchObject({
     status: 'clean',
     findings: [{ subject: 'pod range', severity: 'info' }],
   });

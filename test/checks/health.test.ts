@@ -9,6 +9,7 @@ import { googleError } from '../support/stand-in/http.ts';
 
 const WEB = 'acme/us-west1/web';
 const ON = 'checks: { health: warning }';
+const UNSET = 'checks: {}';
 const STOCKOUT = {
   status: 'RUNNING_WITH_ERROR',
   conditions: [{ code: 'GCE_STOCKOUT', canonicalCode: 'UNAVAILABLE', message: 'Zone us-west1-b has no machines.' }],
@@ -21,7 +22,10 @@ const ending = (time) => ({
 test("a pool in error has GKE's condition in its message, and is a warning unless the matrix says otherwise", async () => {
   const live = [withPool(WEB, STOCKOUT)];
   const message = 'The pool is RUNNING_WITH_ERROR. GCE_STOCKOUT: Zone us-west1-b has no machines.';
-  expect(await reportOf({ live })).toMatchObject({ status: 'diverged', findings: [{ severity: 'warning', message }] });
+  expect(await reportOf({ live, matrix: UNSET })).toMatchObject({
+    status: 'diverged',
+    findings: [{ severity: 'warning', message }],
+  });
   expect(await gistOf({ live, matrix: 'checks: { health: info }' })).toEqual([]);
   expect(await gistOf({ live, matrix: ON })).toEqual(['health web/main']);
   expect(await gistOf({ live, matrix: `groups: { g: { clusters: [${WEB}], ${ON} } }` })).toEqual(['health web/main']);
@@ -48,7 +52,7 @@ test('a snapshot keeps the status, and one from the first release is not taken f
   const folder = new URL('../fixtures/store-v1/snapshots/', import.meta.url);
   const dumps = { released: readFileSync(new URL(readdirSync(folder)[0], folder), 'utf8') };
   expect(new Set(await gistOf({ dumps, matrix: ON }))).toEqual(new Set(['blind cannot-evaluate']));
-  expect(await gistOf({ dumps })).toEqual([]);
+  expect(await gistOf({ dumps, matrix: UNSET })).toEqual([]);
 });
 
 test('a finding is fixed only by a status that was read and is settled', async () => {
@@ -71,7 +75,7 @@ test('a suggested waiver for an overdue blue-green upgrade does not cover the ne
 });
 
 test('a certificate authority is reported from 60 days before it expires, and a scrubbed one is not checked', async () => {
-  const on = (day) => gistOf({ live: [cluster(WEB)], now: Date.parse(day) });
+  const on = (day) => gistOf({ live: [cluster(WEB)], matrix: UNSET, now: Date.parse(day) });
   expect([await on('2054-03-18'), await on('2054-03-20'), await on('2055-01-01')]).toEqual([
     [],
     ['health web certificate authority'],
@@ -89,7 +93,7 @@ test.each([
   ['1.31.9-gke.1', ['health web/main version skew']],
 ])('a pool on %s under 1.34', async (version, expected) => {
   const [live, pinned] = [[withPool(WEB, { version })], [withPool(WEB, { version, management: undefined })]];
-  expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned, matrix: ON })]).toEqual([
+  expect([await gistOf({ live, matrix: ON }), await gistOf({ live: pinned, matrix: UNSET })]).toEqual([
     expected,
     expected,
   ]);
@@ -97,7 +101,7 @@ test.each([
 
 describe('from Google', () => {
   const standIn = useStandIn();
-  const audit = (matrix = 'projects: [acme]') => auditOf({ matrix, env: standIn.env });
+  const audit = (matrix = `projects: [acme]\n${UNSET}`) => auditOf({ matrix, env: standIn.env });
   const REFUSED = googleError(403, 'Permission denied', 'forbidden');
   const failure = (timestamp, action = 'CREATING') => ({
     timestamp,
@@ -153,7 +157,9 @@ describe('from Google', () => {
     expect((await reportOf({ live, dumps: { groups } })).findings).toMatchObject([{ severity: 'info' }]);
     const instance = groups[1].selfLink.replace('instanceGroupManagers', 'instances').replace(/grp$/, 'x7k2');
     const errors = [{ ...failure('2027-01-04T08:59:00Z'), instanceActionDetails: { action: 'CREATING', instance } }];
-    expect(await gistOf({ live, dumps: { groups, errors } })).toEqual(['health web/main nodes not created']);
+    expect(await gistOf({ live, dumps: { groups, errors }, matrix: UNSET })).toEqual([
+      'health web/main nodes not created',
+    ]);
   });
 
   test('the end of support takes one call for each minor version, and follows the channel', async () => {

@@ -72,7 +72,10 @@ describe.each([
   ['machine types', HEADROOM, /machineTypes.*pageToken/, []],
   ['regions', HEADROOM, /regions.*pageToken/, []],
 ])('a later page of %s', (_what, matrix, pattern, own) => {
-  const blindSpots = async () => (await reportOf({ matrix, env: env() })).blind_spots.map(({ code }) => code);
+  const blindSpots = async () =>
+    (
+      await reportOf({ matrix: matrix.includes('checks') ? matrix : `${matrix}\nchecks: {}`, env: env() })
+    ).blind_spots.map(({ code }) => code);
 
   test('is read', async () => {
     expect([await blindSpots(), standIn.count(pattern) > 0]).toEqual([[], true]);

@@ -40,7 +40,9 @@ describe('quotas from Google', () => {
     standIn.quotas = { 'acme/us-east1': { N2_CPUS: 96 } };
     const plans = [planOf(undefined, withPool('acme/us-east1/standby', NINETY))];
     const { findings } = await reportOf({ matrix: ON, plans, env: standIn.env });
-    expect(findings).toMatchObject([{ kind: 'headroom', introduced: true, reachable: 12 }]);
+    expect(findings.filter(({ kind }) => kind !== 'plan')).toMatchObject([
+      { kind: 'headroom', introduced: true, reachable: 12 },
+    ]);
   });
 
   test('a finding is fixed when the quota is raised, and not when it cannot be read', async () => {

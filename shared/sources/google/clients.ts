@@ -34,3 +34,10 @@ export async function getFromGke(run: Run, path: string): Promise<Buffer[]> {
     return answer.data.toArray();
   });
 }
+
+/** For an answer that may be empty. Compute's client would decode an error with status 200 as just that. */
+export async function getFromCompute(run: Run, path: string, params: Record<string, unknown>): Promise<unknown> {
+  const auth = await googleAuth(run.settings);
+  const url = `${run.settings.endpoints.compute?.origin ?? 'https://compute.googleapis.com'}/compute/v1/${path}`;
+  return (await call(run, 'compute', (signal) => auth.request({ url, params, signal, retry: false }))).data;
+}

@@ -3,9 +3,10 @@ import * as z from 'zod';
 import { groupedBy } from '../../base/grouped.ts';
 import { dig, type Raw, rawText } from '../../base/json.ts';
 import { clipped } from '../../base/text.ts';
+import { answerAs, googlePage, RECORD } from '../../io/answers.ts';
 import type { Run } from '../../io/run.ts';
 import type { Cluster, Compute } from '../../model/fleet.ts';
-import { computeLister, PAGE_FIELDS } from './compute-client.ts';
+import { getFromCompute } from './clients.ts';
 import { type Dataset, unlessAbsent } from './dataset.ts';
 import { sizesOf } from './instance-groups.ts';
 
@@ -16,23 +17,12 @@ declare module '../../model/fleet.ts' {
   }
 }
 
-const list = computeLister(
-  async () =>
-    (await import('@google-cloud/compute/build/src/v1/instance_group_managers_client.js')).InstanceGroupManagersClient,
-  {
-    InstanceGroupManagers: ['ListErrors'],
-    ListErrorsInstanceGroupManagersRequest: 'all',
-    InstanceGroupManagersListErrorsResponse: PAGE_FIELDS,
-    InstanceManagedByIgmError: 'all',
-    InstanceManagedByIgmErrorManagedInstanceError: 'all',
-    InstanceManagedByIgmErrorInstanceActionDetails: ['action', 'instance'],
-  },
-);
+const PAGE = googlePage('items', { items: z.array(RECORD) });
 
-function fetchErrors(run: Run, group: string): Promise<Raw[]> {
-  const [, project, , zone, , instanceGroupManager] = group.split('/');
-  const request = { project, zone, instanceGroupManager };
-  return list(run, (client, options) => client.listErrorsAsync(request, options)) as Promise<Raw[]>;
+async function fetchErrors(run: Run, group: string, pageToken?: string): Promise<Raw[]> {
+  const answer = await getFromCompute(run, `${group}/listErrors`, { pageToken });
+  const { items = [], nextPageToken } = answerAs(PAGE, answer, 'a list of errors');
+  return nextPageToken ? [...items, ...(await fetchErrors(run, group, nextPageToken))] : items;
 }
 
 function addErrors(compute: Compute, group: string, errors: Raw[]): void {

@@ -1,11 +1,12 @@
 // The caps on a project's CPUs and GPUs over all regions. Google gives them to some projects, mostly new ones.
 import * as z from 'zod';
 import { type Raw, rawRecords, rawText } from '../../base/json.ts';
+import { answerAs, RECORD } from '../../io/answers.ts';
 import type { Run } from '../../io/run.ts';
 import type { Compute } from '../../model/fleet.ts';
 import { projectInLink } from '../../model/ids.ts';
 import type { Quota } from '../../model/quota.ts';
-import { computeLister } from './compute-client.ts';
+import { getFromCompute } from './clients.ts';
 import type { Dataset } from './dataset.ts';
 import { quotasIn, storedMetrics } from './quotas.ts';
 
@@ -16,17 +17,11 @@ declare module '../../model/fleet.ts' {
   }
 }
 
-/** The project's metadata is in the same answer, and is not decoded. */
-const list = computeLister(
-  async () => (await import('@google-cloud/compute/build/src/v1/projects_client.js')).ProjectsClient,
-  { Projects: ['Get'], GetProjectRequest: 'all', Project: ['quotas'], Quota: ['metric', 'limit', 'usage'] },
-);
+const PROJECT = z.object({ quotas: z.array(RECORD).optional() });
 
 async function fetchProject(run: Run, project: string): Promise<Raw> {
-  const [answer] = await list(run, async function* (client) {
-    yield (await client.get({ project }))[0];
-  });
-  return answer as Raw;
+  // The whole answer would have the project's metadata too.
+  return answerAs(PROJECT, await getFromCompute(run, `projects/${project}`, { fields: 'quotas' }), 'a project');
 }
 
 /** Every project has some quotas, so an answer with none is no answer. */

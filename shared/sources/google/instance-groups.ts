@@ -1,7 +1,6 @@
 // How many nodes each pool has now. GKE does not say, so it is read from the pool's instance groups, one in each zone.
 import { dig, type Raw, rawText } from '../../base/json.ts';
 import type { Run } from '../../io/run.ts';
-import { Unreadable } from '../../model/blind-spot.ts';
 import type { Cluster, Pool } from '../../model/fleet.ts';
 import { byText } from '../../model/ids.ts';
 import { numberIn } from '../numbers.ts';
@@ -79,13 +78,6 @@ async function fetchGroups(run: Run, project: string, into: GroupSizes): Promise
   const byZone = await list(run, (client, options) =>
     client.aggregatedListAsync({ project, returnPartialSuccess: true }, options),
   );
-  // The client reads an error that comes with status 200 as an empty list. A real answer has an entry even for an empty zone.
-  if (byZone.length === 0)
-    throw new Unreadable(
-      'unreadable',
-      'The answer is not a list of instance groups.',
-      'Check the endpoint and any proxy.',
-    );
   for (const [, { instanceGroupManagers }] of byZone)
     for (const group of instanceGroupManagers ?? []) addGroup(into, group as Raw);
 }
