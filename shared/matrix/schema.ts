@@ -114,7 +114,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions) {
     .filter((check) => check.optional)
     .map(({ kind }) => [kind, checkSeverity] as const);
   const checkSettings: z.ZodType<CheckSettings> = object(Object.fromEntries(optional)).describe(
-    'The severity of each optional check. info if left out.',
+    'The severity of each optional check, in place of its default.',
   );
 
   const roleOverride = written(object(roleRules(true)));
@@ -128,7 +128,7 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions) {
     ),
     varies_by: listOf(STRING, labelKeyOf).describe("Labels whose values count as a cluster's own names."),
     reference: custom(STRING, (raw) => clusterIdOrLabelOf(raw, names)).describe(
-      'The standard for `same`: a cluster, or KEY=VALUE. Left out: the majority.',
+      'The standard for `same`: a cluster, or KEY=VALUE. Left out: the last value that all agreed on, or the commonest.',
     ),
     promotion: promotionSchema(names),
     checks: checkSettings,
