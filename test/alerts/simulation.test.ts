@@ -232,7 +232,7 @@ class Simulation extends Crashes {
       this.violations.push('Slack did not end up true');
     if (this.firing.join() !== wrong.join()) this.violations.push('the webhook did not end up true');
     const strays = this.messages.filter(
-      (message) => !kept.includes(message) && !/Resolved|Closed|continues/.test(message.text),
+      (message) => !kept.includes(message) && !/Resolved|Closed|No longer audited|continues/.test(message.text),
     );
     const lastWords = ['web', 'db'].flatMap(
       (group) => this.messages.findLast((message) => groupOf(message) === group) ?? [],
