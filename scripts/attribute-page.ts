@@ -6,20 +6,8 @@ import { valueText } from '../shared/attributes/value-text.ts';
 
 const INTRODUCTION = `# Attributes
 
-You are writing a rule, and need an attribute's name, or want to know how its values are compared. Any name on this page works in a matrix:
-
-\`\`\`yaml
-groups:
-  web:
-    clusters: [acme-prod/us-east1/web, acme-prod/us-west1/web]
-    expect: { release_channel.channel: REGULAR } # a cluster's attribute
-    pools:
-      serving:
-        same: [machine_type, labels.team, autoscaling] # a pool's attribute, one key of a map, and a whole block
-\`\`\`
-
-An attribute's name is its Terraform path without list indexes, and you may leave out \`node_config.\`. \`labels.KEY\` is one
-key of a map. In \`same\`, \`except\` and waivers, a block's name stands for everything in the block.
+An attribute's name is its Terraform path without list indexes, and you may leave out \`node_config.\`. Any name on this page works
+in a [matrix](matrix.md). \`labels.KEY\` is one key of a map. In \`same\`, \`except\` and waivers, a block's name stands for everything in the block.
 
 Three rules hold unless an attribute's notes say otherwise:
 
@@ -51,14 +39,12 @@ Against a state, a setting is compared as it is written. Against the matrix and 
 - **Own names.** Peers may differ by the name of their own cluster, pool, project, region or zone, but only in links and where
   the notes say *holds names*. Identical values are always equal. So if staging uses production's service account, \`same\` notices
   only when a third peer has an account of its own.
-- **What GKE adds.** Its taint on GPU, TPU, Arm, Windows, sandboxed and queued pools is no difference while the hardware
-  explains it. It is one if two pools have such hardware and only one has the taint, or if a pool without has it.
+- **What GKE adds.** Its taint on GPU, TPU, Arm, Windows, sandboxed and queued pools is no difference where the hardware
+  explains it, unless a peer with the same hardware lacks it.
 - **Two spellings.** The default service account equals its address.
-- **Maintenance windows.** Two windows are equal if they open at the same times and for as long, whatever their form or first
-  date. A peer's window that differs has a finding on each setting that must change. Rules are compared part by part, after the
-  usual synonyms of RFC 5545, so rarer ways to name the same days still differ. \`expect\` and a rollout read the \`start_time\`,
-  \`end_time\` and \`recurrence\` that they are given as one window. An \`end_time\` without its start has no length: it equals any end
-  that is whole weeks away, or whole days for a daily rule.
+- **Maintenance windows.** Two windows are equal if they open at the same times and for as long. Recurrence rules are compared part
+  by part, after the usual synonyms of RFC 5545, so rarer ways to name the same days still differ. \`expect\` and a rollout read
+  \`start_time\`, \`end_time\` and \`recurrence\` as one window. An \`end_time\` alone equals any end that is whole weeks away, or whole days for a daily rule.
 - **Estimates.** Allocatable CPU and memory are ranges, and reports show the low end. A rule that holds for only a part of
   the range is a blind spot.
 
@@ -136,7 +122,7 @@ export function attributePage(): string {
     ...levelSection('pool', 'Pools'),
     ...levelSection('cluster', 'Clusters'),
     '## Not compared',
-    'A newer provider may have settings that this page lacks. If a state sets one, the report names it under *Not checked*.',
+    'If a state has a setting that is newer than this page, the report lists it under *Not checked*.',
     table(['Why', 'Pools', 'Clusters'], omitted),
   ];
   return `${[INTRODUCTION, ...sections].join('\n\n')}\n`;
