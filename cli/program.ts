@@ -1,6 +1,6 @@
 // The commands and their flags. Each command's code is loaded only when it runs, which keeps --help quick.
 import { createRequire } from 'node:module';
-import { Command, Option } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 
 const { version } = createRequire(import.meta.url)('gke-parity/package.json') as { version: string };
 
@@ -30,8 +30,12 @@ const output = (): Option => new Option('--output <file>', 'write to a file in p
 const store = (): Option =>
   new Option('--store <dir|gs://>', 'where the ledger, snapshots and reports are kept (default: $GKE_PARITY_STORE)');
 const now = (): Option => new Option('--now <time>', 'act as if it were this time, in UTC unless it says otherwise');
-const group = (): Option => new Option('--group <name>', 'only this group');
-const cluster = (): Option => new Option('--cluster <name|id>', 'only this cluster');
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.');
+  return value;
+}
+const group = (help = 'only this group'): Option => new Option('--group <name>', help).argParser(once);
+const cluster = (help = 'only this cluster'): Option => new Option('--cluster <name|id>', help).argParser(once);
 const reporting = (): Option[] => [
   new Option('--format <format>', "the report's format (default: by the ending of --output, else text)").choices([
     'text',
@@ -158,8 +162,8 @@ Exit status: 0 clean, 1 findings, 2 bad usage or matrix, 3 incomplete or undeliv
       new Option('--for <duration>', 'how long, such as 12h or 3d').makeOptionMandatory(),
       new Option('--reason <text>', 'who is on it, or why; shown in the message').makeOptionMandatory(),
       new Option('--by <name>', 'who says so (default: your user name)'),
-      new Option('--cluster <name|id>', 'in place of an id: all that is, or will be, in this cluster'),
-      new Option('--group <name>', 'the same for a group'),
+      cluster('in place of an id: all that is, or will be, in this cluster'),
+      group('the same for a group'),
       matrix(),
       store(),
       now(),

@@ -41,8 +41,7 @@ export async function waiveCommand(options: WaiveOptions, id: string): Promise<n
     throw new UsageError(
       `waive edits a file, and ${inert(file)} is none. Give --matrix the copy in your repository, and deploy that.`,
     );
-  if (['', 'TEXT'].includes(reason) || isPlaceholder(reason))
-    throw new UsageError('--reason must say why this is accepted.');
+  if (reason === '' || isPlaceholder(reason)) throw new UsageError('--reason must say why this is accepted.');
 
   const loaded = await loadMatrix(run, file);
   const { report } = await auditWithStore(run, loaded, options);

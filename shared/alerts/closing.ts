@@ -76,16 +76,12 @@ export function closer(checked: Checked, matrix: Matrix): (about: About) => Clos
     const finding = about;
     const how = isWaived(finding) ? 'waived' : checked.resolution(finding);
     if (how === 'unread') return how;
-    const isKept = how === 'fixed' && finding.promotion?.sample ? stillHas(finding.promotion.sample, fleet) : undefined;
-    if (isKept !== undefined) return { how, detail: isKept ? 'complete' : 'taken back' };
+    const sample = how === 'fixed' && finding.promotion?.sample;
+    if (sample && stillHas(sample, fleet)) return { how, detail: 'complete' };
+    if (sample && stillHas({ ...sample, live: sample.was ?? null }, fleet)) return { how, detail: 'taken back' };
     // "Fixed" would suggest that someone changed this cluster, when it was the standard that moved.
-    if (
-      how !== 'fixed' ||
-      finding.kind !== 'divergence' ||
-      finding.against.includes('state') ||
-      !stillHas(finding, fleet)
-    )
-      return { how };
+    if (how !== 'fixed' || finding.kind !== 'divergence' || !stillHas(finding, fleet)) return { how };
+    if (finding.against.includes('state')) return { how, detail: 'taken into the state' };
     return {
       how,
       detail:

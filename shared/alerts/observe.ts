@@ -13,6 +13,7 @@ import { advance, type Outcomes } from './advance.ts';
 import { findingOf } from './alert.ts';
 import { closer } from './closing.ts';
 import { hasSameValue } from './fingerprint.ts';
+import { isOnlyAgainstPeers } from './majority.ts';
 import { defaultChannel, routeOf, router } from './routes.ts';
 
 export interface RunTime {
@@ -58,12 +59,18 @@ export function observe(
   matrix: Matrix,
   time: RunTime,
 ): Ledger {
+  const promoting = new Set(checked.groups.flatMap(({ name, group }) => (group.promotion ? name : [])));
   const outcomes: Omit<Outcomes, 'isRepeat'> = {
     findings: report.findings,
     problems: report.blind_spots.map(problemOf),
     explanations(finding) {
       const ack = advanceAck(ledger, finding, time.now);
-      return [...checked.explanations(finding), ...(ack ? [{ by: 'ack', ack } as const] : [])];
+      const mayBePromoted = promoting.has(finding.group ?? '') && isOnlyAgainstPeers(finding) && !finding.terraform;
+      return [
+        ...checked.explanations(finding),
+        ...(ack ? [{ by: 'ack', ack } as const] : []),
+        ...(mayBePromoted && checked.states.blindSpots.length > 0 ? [{ by: 'state' } as const] : []),
+      ];
     },
     routing: router(matrix, checked),
     timing: (alert) => routeOf(matrix, alert),

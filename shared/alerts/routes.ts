@@ -80,11 +80,12 @@ export function router(matrix: Matrix, { snapshot, groups, claims }: Checked): (
     return { ...own, route: own.route ?? ofGroup.route };
   };
   const fallback = defaultChannel(matrix);
-  return ({ cluster, group, waves = [] }) => {
+  return ({ cluster, group, labels, waves = [] }) => {
     // A rollout of all the groups that `per` makes goes by its own clusters.
     const moving = waves.flatMap((wave) => Object.values(wave).flat()).map((id) => byCluster.get(id) ?? {});
     const ofGroup = byGroup.get(group ?? '') ?? (moving.length > 0 ? ofAll(moving) : ofNoCluster);
-    const routing = cluster === null ? ofGroup : (byCluster.get(cluster) ?? ofMissing(cluster, ofGroup));
+    // The labels that a cluster has just been given must not decide who hears of that.
+    const routing = cluster === null || labels ? ofGroup : (byCluster.get(cluster) ?? ofMissing(cluster, ofGroup));
     const { channel = fallback, ...settings } = routing.route ?? {};
     const isElsewhere = channel !== fallback && !groupSettings(matrix, group)?.channel;
     return isElsewhere ? routing : { ...routing, route: Object.keys(settings).length > 0 ? settings : undefined };

@@ -9,8 +9,8 @@ import type { Acknowledgement, Alert } from '../store/ledger.ts';
 import { durationText, findingOf } from './alert.ts';
 import { disputedValues } from './majority.ts';
 
-/** Work under way, or someone's word that there will be some. */
-export type Excuse = Explanation | { by: 'ack'; ack: Acknowledgement };
+/** Work under way, someone's word that there will be some, or a state that is needed to tell a promotion. */
+export type Excuse = Explanation | { by: 'state' } | { by: 'ack'; ack: Acknowledgement };
 
 export interface Timing {
   for: number;
@@ -42,6 +42,8 @@ function deadlineOf(explanation: Excuse, { first_seen, differs_since }: Alert, t
   switch (explanation.by) {
     case 'ack':
       return Date.parse(explanation.ack.until);
+    case 'state':
+      return firstSeen + HOUR;
     case 'apply':
       // Counting from the finding too means that one apply after another cannot hold it back for ever.
       return Math.min(explanation.lockedAt, firstSeen) + APPLY_LIMIT;
@@ -59,6 +61,8 @@ function overdueText(explanation: Excuse, alert: Alert, now: number): string {
   switch (explanation.by) {
     case 'ack':
       return `Waited ${age} for ${ENDED.ack}.`;
+    case 'state':
+      return `Waited ${age} for a state, which still cannot be read.`;
     case 'apply': {
       const lock = `${explanation.who ?? 'An apply'} has held a state's lock for ${durationText(now - explanation.lockedAt)}`;
       const died = now - explanation.lockedAt >= APPLY_LIMIT ? ', so the apply may have died' : '';
@@ -73,6 +77,7 @@ function overdueText(explanation: Excuse, alert: Alert, now: number): string {
 
 const ENDED = {
   ack: 'work that was announced with `ack`, whose time is up',
+  state: 'a state, which has been read',
   apply: 'a Terraform apply, which has ended',
   operation: 'a GKE operation, which has ended',
   upgrade: "GKE's own upgrade, which no longer explains this",

@@ -7,6 +7,7 @@ import { groupedBy } from '../base/grouped.ts';
 import { counted, inert, listed } from '../base/text.ts';
 import { timeText } from '../base/time-text.ts';
 import type { Run } from '../io/run.ts';
+import { isPlaceholder } from '../matrix/cross-checks.ts';
 import { namedClusters } from '../matrix/needs.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Matrix } from '../matrix/schema.ts';
@@ -104,7 +105,7 @@ export async function acknowledge(
   const ack = { until: isoTime(run.startedAt + lengthOf(request.for)), reason: request.reason.trim(), by: request.by };
   if ([request.id, request.cluster, request.group].filter((each) => each !== undefined).length !== 1)
     throw new UsageError('ack needs one of an id, `cluster` and `group`.');
-  if (ack.reason === '' || ack.reason.length > MAX_REASON_LENGTH)
+  if (ack.reason === '' || isPlaceholder(ack.reason) || ack.reason.length > MAX_REASON_LENGTH)
     throw new UsageError(`\`reason\` must say who is on it or why, in at most ${MAX_REASON_LENGTH} characters.`);
   // A wrong name is refused before taking the lease, which would write a ledger into a mistyped store.
   const { ledger, generation } = await readLedger(run, store);

@@ -172,7 +172,7 @@ export async function readFleet(
   if (snapshot.projects.length === 0 && isUnexplained) snapshot.blindSpots.push(NOTHING_TO_AUDIT);
   const { memory } = (await recalling) ?? {};
   const plain = { snapshot, states, changes: plans?.changes ?? [] };
-  const unsure = keysBeingApplied(plain, run.startedAt, memory?.roster);
+  const unsure = keysBeingApplied(plain, memory?.roster);
   // A group's name must not change for as long as an apply lasts.
   const naming = Object.values(loaded.matrix.groups ?? {}).map(({ per }) => `resource_labels.${per}`);
   for (const [place, paths] of unsure)

@@ -49,13 +49,16 @@ function findingAt({ findings, waived, blind_spots: blindSpots }: Report, id: st
     throw new RunError(
       `${none} It may be hidden by ${counted(blindSpots.length, 'blind spot')}; \`audit\` lists them.`,
     );
-  throw new UsageError(`${none} It may be fixed, or come from other sources or another matrix.`);
+  throw new UsageError(
+    `${none} It may be fixed, or come from other sources or another matrix. A finding on who moved needs the same --store.`,
+  );
 }
 
 /** The finding, and those that follow from it. */
 export function findingsToWaive(report: Report, id: string): Finding[] {
   const finding = findingAt(report, id);
-  if ('waiver' in finding) throw new UsageError(`${finding.id} is waived already.`);
+  if ('waiver' in finding)
+    throw new UsageError(`${finding.id} is waived already. To renew its waiver, change the \`until\`.`);
   if (finding.kind === 'waiver') throw new UsageError(`${finding.id} is about a waiver. Renew or delete that one.`);
   const effects = groupedBy(report.findings, ({ caused_by: cause }) => cause);
   const withEffects = (cause: Finding): Finding[] => [cause, ...(effects.get(cause.id) ?? []).flatMap(withEffects)];

@@ -1,6 +1,6 @@
 // Work under way that explains a finding: a Terraform apply, a GKE operation, or GKE's own upgrade.
 // An explained finding stays in the report and in the exit status. Only its announcement waits (alerts/waits.ts).
-import { findAttribute, read } from '../attributes/catalogue.ts';
+import { findAttribute, POOLS, read } from '../attributes/catalogue.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { rawText } from '../base/json.ts';
 import { compareVersions, minorSkew } from '../gke/versions.ts';
@@ -54,7 +54,7 @@ function isUpgrade(finding: Finding, places: Pick<Place, 'cluster' | 'pool'>[], 
 
 /** Returns a function from a finding to all that explains it, with a lock of any age. */
 export function explainer(
-  { fleet, states, owners, plan, expectations }: Facts,
+  { fleet, states, owners, plan, expectations, groups }: Facts,
   findings: Finding[],
   bases: ReadonlyMap<string, Basis>,
 ): (finding: Finding) => Explanation[] {
@@ -95,8 +95,16 @@ export function explainer(
       .filter(({ kind, cluster }) => kind === 'divergence' && locksByCluster.has(cluster ?? ''))
       .flatMap((finding) => ownLocks(finding).map((lock) => [columnKey(finding), lock] as const)),
   );
+  // A cluster has two pools for a moment while one replaces the other, which can leave any peer without a match.
+  const locksByGroup = new Map(
+    groups.map(({ name, members }) => [
+      name,
+      members.flatMap(({ place }) => locksByCluster.get(place.cluster.id) ?? []),
+    ]),
+  );
   const peersLocks = (finding: Finding): StateLock[] => {
-    if (locksBySetting.size === 0 || finding.kind !== 'divergence' || finding.against.join() !== 'peers') return [];
+    if (applying.length === 0 || finding.kind !== 'divergence' || finding.against.join() !== 'peers') return [];
+    if (finding.attribute === POOLS.path) return locksByGroup.get(finding.group ?? '') ?? [];
     const inputs = findAttribute(levelOf(finding), finding.attribute ?? '')?.derived?.from ?? [];
     return [finding.attribute, ...inputs].flatMap(
       (path) => locksBySetting.get(columnKey({ ...finding, attribute: path })) ?? [],

@@ -1,18 +1,31 @@
-// A cluster that has left the audit, or its group, though the matrix did not change. No other check would miss it.
+// A cluster that has left the audit, its group or its label's rules, though the matrix did not change. No other check would miss it.
 import type { Facts, FleetCheck } from '../audit/check.ts';
 import { fail, pass, type Result } from '../audit/result.ts';
 import { listed } from '../base/text.ts';
 import type { Finding } from '../model/finding.ts';
 import { projectOf } from '../model/ids.ts';
 import type { Departure } from '../model/memory.ts';
+import { labelsIn } from '../parity/roster.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {
-    departure: object;
+    /** For a cluster that stays in its groups: the KEY=VALUE of the matrix that picked it before. */
+    departure: { labels?: string[] };
   }
 }
 
-function reported({ roster }: Facts, { cluster, group, home }: Departure): Result<'departure'> {
+const RELABELLED = 'labels';
+
+function reported({ roster }: Facts, { cluster, group, home, labels }: Departure, now: string[]): Result<'departure'> {
+  if (labels)
+    return fail<'departure'>({
+      cluster,
+      group: home,
+      subject: RELABELLED,
+      labels,
+      message: `Its labels have changed, so it is judged as ${listed(now) || 'any other cluster'} and no longer as ${listed(labels) || 'any other cluster'}.`,
+      advice: 'Other exceptions now apply to it, or another turn. If that is not meant, correct its labels.',
+    });
   const others = listed(roster.clusters[cluster] ?? []);
   if (group === undefined)
     return fail({
@@ -32,16 +45,20 @@ function reported({ roster }: Facts, { cluster, group, home }: Departure): Resul
 }
 
 function run(facts: Facts): Result<'departure'>[] {
-  const { clusters, departures } = facts.roster;
-  const isBack = ({ cluster, subject }: Finding): boolean =>
+  const { clusters, departures, picked } = facts.roster;
+  const labelsOf = labelsIn(picked);
+  const isBack = ({ cluster, subject, labels }: Finding): boolean =>
     facts.fleet.presence(cluster ?? '') === 'live' &&
-    (subject === null || !!clusters[cluster ?? '']?.includes(subject));
-  return [...departures.map((each) => reported(facts, each)), pass({ only: isBack })];
+    (labels
+      ? labels.join() === labelsOf(cluster ?? '').join()
+      : subject === null || !!clusters[cluster ?? '']?.includes(subject));
+  return [...departures.map((each) => reported(facts, each, labelsOf(each.cluster))), pass({ only: isBack })];
 }
 
 export const departure: FleetCheck<'departure'> = {
   kind: 'departure',
-  heading: ({ subject }) => `cluster left ${subject ? 'its group' : 'the audit'}`,
+  heading: ({ subject, labels }) =>
+    labels ? 'cluster has other rules' : `cluster left ${subject ? 'its group' : 'the audit'}`,
   severity: 'warning',
   run,
 };

@@ -91,7 +91,7 @@ async function updateKnownFleet(
   const hidden = withoutMarked(start.changes, memory.marks);
   const unfiled = notInIndex(hidden, index);
   const left = memory.roster.departures
-    .filter(({ at }) => at === now || at > (index?.runs.at(-1) ?? ''))
+    .filter(({ at, labels }) => !labels && (at === now || at > (index?.runs.at(-1) ?? '')))
     .map(({ at, cluster, group }): Change => ({ at, ...lifeEvent('left'), cluster, ...(group && { group }) }))
     .filter((change) => !hidden.some((other) => isDeepStrictEqual(change, other)));
   const isNew = !start.isStored || left.length > 0 || !isDeepStrictEqual([before, start.changes], [known, hidden]);

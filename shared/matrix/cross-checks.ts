@@ -81,7 +81,7 @@ function checkGroup(group: Raw, path: Path, names: ClusterNames, complain: Compl
 export const SAY_WHY = 'SAY WHY';
 
 export function isPlaceholder(reason: string): boolean {
-  return reason.trim().toUpperCase() === SAY_WHY;
+  return [SAY_WHY, 'TEXT'].includes(reason.trim().toUpperCase());
 }
 
 function checkWaiver(waiver: Raw, path: Path, groups: unknown, complain: Complain): void {

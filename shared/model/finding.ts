@@ -70,7 +70,7 @@ export type FieldsOf<K extends Kind> = FieldsByKind[K] &
 export type Finding<K extends Kind = Kind> = { [Each in K]: CommonFields & { kind: Each } & FieldsOf<Each> }[K];
 
 /** One value in one place. */
-export type Sample = Pick<CommonFields, 'cluster' | 'pool' | 'attribute' | 'live'>;
+export type Sample = Pick<CommonFields, 'cluster' | 'pool' | 'attribute' | 'live'> & { was?: CommonFields['live'] };
 
 export type WaivedFinding = Finding & { waiver: { reason: string; owner: string | null; until: string | null } };
 

@@ -35,9 +35,17 @@ const roster = z.object({
   selection: z.string(),
   /** The groups of each audited cluster. */
   clusters: z.record(z.string(), texts),
-  /** With no group, the cluster has left the audit. */
+  /** For each KEY=VALUE by which a group gives clusters their own rules or turn, the members that it picks. */
+  picked: z.record(z.string(), texts),
+  /** With `labels`, those picked the cluster before. With neither them nor a group, it has left the audit. */
   departures: z.array(
-    z.object({ cluster: z.string(), group: z.string().optional(), home: z.string().optional(), at: z.iso.datetime() }),
+    z.object({
+      cluster: z.string(),
+      group: z.string().optional(),
+      home: z.string().optional(),
+      labels: texts.optional(),
+      at: z.iso.datetime(),
+    }),
   ),
 });
 

@@ -8,6 +8,7 @@ import type { RuleRef } from '../matrix/types.ts';
 import { type Cluster, mapOf, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import { byText } from '../model/ids.ts';
+import { isApply } from '../model/terraform.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import { addressOf, lacksAddress, mayBeRetiring, retirementOf } from './retiring.ts';
 
@@ -77,9 +78,20 @@ export function nameWithoutRole(base: string, roles: Map<string, FilledRole>): s
   return role && !role.uncertain && (role.places.length > 0 || role.rules.optional) ? `${base} (no role)` : base;
 }
 
+/** An apply makes a replacement before its state has it. Until then the old pool stands for both, and the new one is `unmanaged`. */
+function isArriving({ owners, states }: FleetFacts, { pools }: Cluster, pool: Pool): boolean {
+  const isBeingReplaced = (old: Pool): boolean => {
+    const source = baseName(old.name) === baseName(pool.name) && owners.get(old)?.record.source;
+    return !!source && states.read.some((each) => each.source === source && each.lock && isApply(each.lock));
+  };
+  return !owners.get(pool) && pools.some((old) => old !== pool && isBeingReplaced(old));
+}
+
 export function memberOf(facts: FleetFacts, group: Group, cluster: Cluster, isReference: boolean): Member {
   const { compute } = facts.fleet.snapshot;
-  const staying = cluster.pools.filter((pool) => !pool.gkeOwned && !retirementOf(facts, cluster, pool));
+  const staying = cluster.pools.filter(
+    (pool) => !pool.gkeOwned && !retirementOf(facts, cluster, pool) && !isArriving(facts, cluster, pool),
+  );
   const pools = staying.filter((pool) => !mayBeRetiring(facts, cluster, pool));
   const variesBy = group.varies_by && Object.fromEntries(group.varies_by.map((key) => [key, labelOf(cluster, key)]));
   const placeOf = (pool: Pool): Place => ({ cluster, pool, compute, variesBy });

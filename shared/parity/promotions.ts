@@ -19,15 +19,29 @@ function moveOf({ column: { attribute, key }, from, step }: PromotedStep): Move 
   return { attribute: entryOf(attribute, key), from: before, to: after, beside };
 }
 
+/** A step that is being taken back, as the move that is under way. */
+function asItGoes(promoted: PromotedStep): PromotedStep {
+  const { step, from, movers, isUndone } = promoted;
+  if (!isUndone) return promoted;
+  const back = movers.map((mover) => ({ ...mover, has: !mover.has, isAhead: false }));
+  return { ...promoted, from: step, step: { ...step, value: from.value }, movers: back };
+}
+
 function sampleOf(step: PromotedStep): Sample | undefined {
-  const { attribute, to } = moveOf(step);
+  const { attribute, from, to } = moveOf(step);
   const place = step.movers.find(({ has }) => has)?.cell.peer.place;
   if (!place || attribute === WINDOW || attribute === POOLS) return undefined;
   const value = read(place, attribute);
   const live = attribute.switchedBy
     ? shownBlock(attribute, resourceOf(place))
     : shown(attribute, value === UNKNOWN ? to : value);
-  return { cluster: place.cluster.id, pool: place.pool?.name ?? null, attribute: attribute.path, live };
+  return {
+    cluster: place.cluster.id,
+    pool: place.pool?.name ?? null,
+    attribute: attribute.path,
+    live,
+    was: shown(attribute, from),
+  };
 }
 
 function dueOf({ group, step }: PromotedStep): number {
@@ -74,5 +88,5 @@ function progressOfSteps(name: string, steps: PromotedStep[], now: number): Roll
 
 export function promotionsIn(table: Table, now: number): RolloutProgress[] {
   const byName = groupedBy(table.settling().promoted(), ({ step }) => step.rollout ?? '');
-  return [...byName].map(([name, steps]) => progressOfSteps(name, steps, now));
+  return [...byName].map(([name, steps]) => progressOfSteps(name, steps.map(asItGoes), now));
 }

@@ -1,11 +1,39 @@
-// Which clusters are audited, in which groups, and which have left either though the matrix did not change.
+// Which clusters are audited, in which groups and by which labels' rules, and which have left one though the matrix did not change.
+import { isDeepStrictEqual } from 'node:util';
 import { DAY, isoTime } from '../base/clock.ts';
-import type { Roster } from '../model/memory.ts';
+import { groupedBy } from '../base/grouped.ts';
+import { isLabelPattern, picksCluster } from '../matrix/select.ts';
+import type { Departure, Roster } from '../model/memory.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Membership } from './members.ts';
 
 /** How long a departure is reported. */
 export const DEPARTURE_LASTS = 7 * DAY;
+
+function pickedIn(groups: Membership[]): Roster['picked'] {
+  const picked = new Map<string, Set<string>>();
+  for (const { group, members } of groups) {
+    const overridden = [group, ...Object.values(group.pools ?? {})].flatMap((each) =>
+      Object.keys(each.overrides ?? {}),
+    );
+    const patterns = [...overridden, ...(group.promotion?.order?.flat() ?? []), group.reference ?? ''];
+    for (const pattern of new Set(patterns.filter(isLabelPattern))) {
+      const ids = picked.get(pattern) ?? new Set();
+      for (const { place } of members) if (picksCluster(pattern, place.cluster)) ids.add(place.cluster.id);
+      picked.set(pattern, ids);
+    }
+  }
+  return Object.fromEntries([...picked].map(([pattern, ids]) => [pattern, [...ids]]));
+}
+
+/** A look-up of the patterns that pick a cluster, among those that `other` has too. */
+export function labelsIn(picked: Roster['picked'], other = picked): (cluster: string) => string[] {
+  const pairs = Object.entries(picked).flatMap(([pattern, ids]) =>
+    pattern in other ? ids.map((id) => ({ id, pattern })) : [],
+  );
+  const byCluster = groupedBy(pairs, ({ id }) => id);
+  return (cluster) => (byCluster.get(cluster) ?? []).map(({ pattern }) => pattern).sort();
+}
 
 export function nextRoster(
   { fleet, states, now }: FleetFacts,
@@ -15,27 +43,41 @@ export function nextRoster(
 ): Roster {
   const clusters: Roster['clusters'] = Object.fromEntries(fleet.snapshot.clusters.map(({ id }) => [id, []]));
   for (const { name, members } of groups) for (const { place } of members) clusters[place.cluster.id]?.push(name);
-  if (earlier?.selection !== selection) return { selection, clusters, departures: [] };
+  const picked = pickedIn(groups);
+  if (earlier?.selection !== selection) return { selection, clusters, picked, departures: [] };
 
+  const [labelsThen, labelsNow] = [labelsIn(earlier.picked, picked), labelsIn(picked, earlier.picked)];
+  const isBack = ({ cluster, group, labels }: Departure): boolean => {
+    if (!fleet.get(cluster)) return false;
+    if (labels)
+      return isDeepStrictEqual(
+        labels.filter((each) => each in picked),
+        labelsNow(cluster),
+      );
+    return group === undefined || !!clusters[cluster]?.includes(group);
+  };
   const departures = earlier.departures.filter(
-    ({ cluster, group, at }) =>
-      now - Date.parse(at) < DEPARTURE_LASTS &&
-      fleet.presence(cluster) !== 'absent' &&
-      !(group === undefined ? fleet.get(cluster) : clusters[cluster]?.includes(group)),
+    (each) => now - Date.parse(each.at) < DEPARTURE_LASTS && fleet.presence(each.cluster) !== 'absent' && !isBack(each),
   );
+  const byCluster = groupedBy(earlier.departures, ({ cluster }) => cluster);
   const at = isoTime(now);
   for (const [cluster, before] of Object.entries(earlier.clusters)) {
     const presence = fleet.presence(cluster);
+    const own = byCluster.get(cluster) ?? [];
     // Where only states name the projects, an unread state takes its project out of the audit.
-    const isUnread = presence === 'unread' || (presence === 'unwatched' && states.blindSpots.length > 0);
+    if (presence === 'unread' || (presence === 'unwatched' && states.blindSpots.length > 0)) {
+      clusters[cluster] = before;
+      for (const pattern of labelsThen(cluster)) picked[pattern]?.push(cluster);
+    } else if (presence === 'unwatched') departures.push({ cluster, home: before[0], at });
     // A cluster that goes back where it was has left nothing.
-    const isBack = (): boolean =>
-      earlier.departures.some((each) => each.cluster === cluster && clusters[cluster]?.includes(each.group ?? ''));
-    if (isUnread) clusters[cluster] = before;
-    else if (presence === 'unwatched') departures.push({ cluster, home: before[0], at });
-    else if (presence === 'live')
-      for (const group of before.filter((name) => !clusters[cluster]?.includes(name) && !isBack()))
+    else if (presence === 'live' && !own.some(isBack)) {
+      for (const group of before.filter((name) => !clusters[cluster]?.includes(name)))
         departures.push({ cluster, group, at });
+      const isRelabelled =
+        isDeepStrictEqual(before, clusters[cluster]) && !isDeepStrictEqual(labelsThen(cluster), labelsNow(cluster));
+      if (isRelabelled && !own.some(({ labels }) => labels))
+        departures.push({ cluster, home: before[0], labels: labelsThen(cluster), at });
+    }
   }
-  return { selection, clusters, departures };
+  return { selection, clusters, picked, departures };
 }

@@ -17,6 +17,8 @@ export interface Mover {
 export interface PromotedStep extends Site {
   step: Step;
   from: Held;
+  /** Its first wave had it and has gone back, so the others are to follow. */
+  isUndone: boolean;
   movers: (Mover & { has: boolean; isAhead: boolean })[];
 }
 
@@ -62,6 +64,8 @@ export function promote(
   const { column } = site;
   const having = (step: Step): Mover[] =>
     holders(column, movers, step).filter((mover) => mover.isPromotable ?? step.in_turn.includes(idOf(mover)));
+  const first = firstWave(movers);
+  const leaders = movers.filter(({ wave }) => wave === first);
   const steps: Step[] = [];
   let promoted: Omit<PromotedStep, 'from'>[] = [];
   // Newest first, since whoever has a later step is past the earlier ones.
@@ -70,10 +74,7 @@ export function promote(
     const has = new Set([...past, ...having(step)]);
     const turn = firstWave(movers.filter((mover) => !has.has(mover)));
     const inTurn = new Set([...step.in_turn, ...[...has].filter(({ wave }) => wave <= turn).map(idOf)]);
-    if (
-      step.rollout === undefined ||
-      !(step.in_turn.length > 0 || having(step).some(({ wave }) => wave === firstWave(movers)))
-    ) {
+    if (step.rollout === undefined || !(step.in_turn.length > 0 || having(step).some(({ wave }) => wave === first))) {
       if (isWhole || step.rollout !== '') steps.unshift(isWhole ? { ...step, rollout: undefined } : step);
       continue;
     }
@@ -88,7 +89,9 @@ export function promote(
       isAhead: has.has(mover) && !inTurn.has(idOf(mover)),
     }));
     steps.unshift(next);
-    promoted.unshift({ ...site, step: next, movers: marked });
+    const isUndone =
+      !leaders.some((mover) => has.has(mover)) && leaders.some((mover) => step.in_turn.includes(idOf(mover)));
+    promoted.unshift({ ...site, step: next, isUndone, movers: marked });
     past = has;
   }
 

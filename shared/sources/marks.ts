@@ -6,7 +6,7 @@ import { placeName } from '../model/finding-key.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
 import { type Cluster, mapOf } from '../model/fleet.ts';
 import type { Marks, Roster } from '../model/memory.ts';
-import { APPLY_LIMIT, isApply, type KeptResource, type Recorded, type State } from '../model/terraform.ts';
+import { isApply, type KeptResource, type Recorded, type State } from '../model/terraform.ts';
 import { MAPS, plannedId, type Read } from './secrets.ts';
 
 function recordsByPlace(fleet: FleetIndex, states: State[]): [place: string, record: Recorded][] {
@@ -54,10 +54,10 @@ export function marksIn({ snapshot, states, changes }: Read, kept: KeptResource[
 
 /**
  * An apply changes a map before it writes the state that marks the new value. These are the keys, by place, that an apply
- * under way may have set: in the clusters of its state, and in those that no earlier run has seen and no state has.
+ * may have set, even one that died with its lock held: in the clusters of its state, and in those that no earlier run has seen and no state has.
  */
-export function keysBeingApplied({ snapshot, states }: Read, now: number, seen?: Roster): Map<string, string[]> {
-  const applying = states.read.filter(({ lock }) => lock && isApply(lock) && now - lock.created < APPLY_LIMIT);
+export function keysBeingApplied({ snapshot, states }: Read, seen?: Roster): Map<string, string[]> {
+  const applying = states.read.filter(({ lock }) => lock && isApply(lock));
   if (applying.length === 0) return new Map();
   const fleet = new FleetIndex(snapshot);
   const locked = new Set(applying.flatMap(({ resources }) => resources.map(({ cluster }) => fleet.idOf(cluster))));

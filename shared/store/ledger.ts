@@ -19,7 +19,9 @@ const how = z.enum(['fixed', 'waived', 'deleted', 'no longer audited', 'moved', 
 const closing = z.object({
   how,
   /** Says more than `fixed`, for a finding whose own value never changed, and for a promotion. */
-  detail: z.enum(['matched by its peers', 'now allowed by the matrix', 'complete', 'taken back']).optional(),
+  detail: z
+    .enum(['matched by its peers', 'now allowed by the matrix', 'taken into the state', 'complete', 'taken back'])
+    .optional(),
 });
 const acknowledgement = z.object({ until: time, reason: text, by: text.optional() });
 const message = z.object({ channel: text, ts: text });
@@ -67,7 +69,7 @@ const alert = z.object({
   /** For a version in an upgrade, when the peers first differed. That may be before this cluster was the odd one. */
   differs_since: time.optional(),
   /** While it waits: for what, and until when at the latest. */
-  wait: z.object({ for: z.enum(['apply', 'operation', 'upgrade', 'ack']), until: time }).optional(),
+  wait: z.object({ for: z.enum(['apply', 'operation', 'upgrade', 'ack', 'state']), until: time }).optional(),
   /** Once it has stopped waiting, a sentence on how long it waited and why. */
   waited: text.optional(),
   /** It continues its column's alert, which closed because the majority of the peers moved. */

@@ -60,6 +60,8 @@ test('a new value of a map is not published while an apply explains it, and is i
   edge.change('a', token('hunter2'));
   edge.change('b', { resourceLabels: { team: 'web' } });
   await edge.run();
+  // An apply that has died has not written its marks either.
+  await edge.run({ after: 3 * 3_600_000 });
   applyMarked(edge, 'a', 'hunter2');
   edge.apply('b');
   for (const name of ['a', 'b']) edge.unlock(name);

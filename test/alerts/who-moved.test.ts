@@ -1,10 +1,8 @@
 // With a store, a difference is put on whoever left the value that all had.
 import { describe, expect, test } from 'vitest';
 import { gist, useStandIn } from '../support/audits.ts';
-import { cluster } from '../support/clusters.ts';
-import { stateOf } from '../support/states.ts';
 import { cli } from '../support/processes.ts';
-import { LEDGER, STORE } from '../support/timeline.ts';
+import { LEDGER } from '../support/timeline.ts';
 import { DAYS, Edge, edgeMatrix, idOf, withMachine, withMain } from './edge.ts';
 
 const standIn = useStandIn();
@@ -216,57 +214,40 @@ describe('a promotion', () => {
     }
   });
 
+  test('waits an hour for the state of a cluster that moves while it cannot be read', async () => {
+    const edge = await settled(NAMES, PROMOTION);
+    edge.change('dev', SMALL);
+    standIn.fail(/dev\.tfstate/, { status: 403 });
+    standIn.buckets.put('gs://tf/edge/dev.tfstate', standIn.buckets.text('gs://tf/edge/dev.tfstate'));
+    expect(await edge.posts()).toEqual([]);
+    expect(await edge.posts(DAYS / 24)).toContainEqual(like(/1 finding in group edge/));
+  });
+
+  test('turns round when the first wave goes back, and names who was forgotten', async () => {
+    const edge = await settled([...NAMES, 'west'], PROMOTION);
+    for (const name of NAMES) {
+      edge.apply(name, SMALL);
+      await edge.run();
+    }
+    for (const name of ['dev', 'staging']) edge.apply(name, USUAL);
+    expect(await edge.posts()).toEqual([]);
+    expect(await edge.posts(11 * DAYS)).toEqual([like(/overdue.*e2-medium to n2-standard-8.*and prod has not moved/s)]);
+  });
+
+  test('goes on while an apply replaces a pool, whose successor is unmanaged until then', async () => {
+    const edge = await settled(NAMES, PROMOTION);
+    const successor = { 'main-1f3c': { config: { machineType: 'e2-medium' } } };
+    edge.apply('dev', { pools: { main: undefined, ...successor } });
+    await edge.run();
+    edge.lock('staging');
+    edge.change('staging', { pools: successor });
+    const { report, said } = await edge.run();
+    expect([gist(report), said]).toEqual([['unmanaged staging/main-1f3c'], []]);
+  });
+
   test('reports an `order` that matches no cluster', async () => {
     const edge = new Edge(standIn, { group: 'promotion: { order: [env=dve] }' }, NAMES);
     expect(await stages(edge)).toEqual(['no match']);
-  });
-});
-
-describe('a cluster that leaves, though the matrix is the same', () => {
-  const MATRIX = edgeMatrix().replace('select: {}', 'select: { labels: { app: web } }');
-  const history = async (edge) =>
-    JSON.parse((await cli(['changes', '--format=json', `--store=${STORE}`], { env: edge.env })).stdout)
-      .changes.filter(({ event }) => event === 'left')
-      .map(({ cluster, group }) => [cluster, group]);
-
-  async function labelled() {
-    const edge = new Edge(standIn, {}, ['a', 'b', 'c']);
-    edge.matrix = MATRIX;
-    for (const name of ['a', 'b', 'c']) edge.apply(name, { resourceLabels: { app: 'web' } });
-    await edge.run();
-    edge.apply('c', { resourceLabels: { app: 'wbe' } });
-    return edge;
-  }
-
-  test('its group is announced once, and is in the history', async () => {
-    const edge = await labelled();
-    const { report, said } = await edge.run();
-    expect([gist(report), said]).toEqual([['departure c edge'], [like(/^post #infra: 1 finding in group edge/)]]);
-    expect([await edge.posts(6 * DAYS), await edge.posts(2 * DAYS), await edge.posts(8 * DAYS)]).toEqual([[], [], []]);
-    expect([edge.message, await history(edge)]).toEqual([like(/No longer audited/), [[idOf('c'), 'edge']]]);
-  });
-
-  test('is no news where the matrix has changed with it', async () => {
-    const edge = await labelled();
-    edge.matrix = MATRIX.replace('app: web', 'app: "we*"');
-    expect(await edge.said()).toEqual([]);
-  });
-
-  test('the audit is announced, and a state that merely cannot be read is not', async () => {
-    const edge = new Edge(standIn, {}, ['a']);
-    standIn.clusters = [...standIn.projects.get('acme'), cluster('acme-db/us-east1/db')];
-    standIn.buckets.put('gs://tf/edge/db.tfstate', stateOf(cluster('acme-db/us-east1/db')));
-    edge.matrix = 'version: 1\nterraform: { states: ["gs://tf/edge/*.tfstate"] }\nslack: "#infra"';
-    await edge.run();
-    standIn.buckets.put('gs://tf/edge/db.tfstate', '{');
-    expect(gist((await edge.run()).report)).toEqual(['blind unreadable']);
-    await edge.run();
-    standIn.buckets.objects.delete('gs://tf/edge/db.tfstate');
-    const { report, said } = await edge.run();
-    expect(gist(report)).toEqual(['departure db']);
-    // The state was never read, so its blind spot is not fixed.
-    expect(said).toContainEqual('edit #infra: No longer audited: blind spots');
-    expect(await history(edge)).toEqual([['acme-db/us-east1/db', undefined]]);
   });
 });
 

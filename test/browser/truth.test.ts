@@ -20,7 +20,7 @@ const withPast = (past) => ({ ...small, past: { ...small.past, ...past } });
 describe('a project', () => {
   test('has its own badges, whichever view came before', async () => {
     const { page, seen } = await open(small, '#cluster=reports');
-    expect(await seen('#scope-state')).toEqual(['✓ no findings']);
+    expect(await seen('#scope-state')).toEqual(['? partly compared']);
     await page.getByText('← Whole report').click();
     await page.locator('#clusters').getByText('acme-ci').first().click();
     const critical = small.report.findings.filter((each) => each.cluster === TRUSTED && each.severity === 'critical');
