@@ -1,38 +1,18 @@
 // The matrix that `init` writes for an organisation, and what it finds afterwards.
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { readFleet } from '../../shared/app/audit.ts';
-import { firstMatrix } from '../../shared/app/init/first-matrix.ts';
-import { NO_MATRIX } from '../../shared/sources/matrix-file.ts';
-import { gist, NOW, reportOf, runAt } from '../support/audits.ts';
+import { gist, NOW, reportOf } from '../support/audits.ts';
 import { cluster, idOf, merge, REGIONS, withConfig } from '../support/clusters.ts';
 import { MACHINE_TYPES } from '../support/compute.ts';
+import { init } from '../support/init.ts';
 import { organisation } from '../support/organisation.ts';
 import { seeded } from '../support/seeded.ts';
 import { region } from '../support/stand-in/quotas.ts';
-import { stateOf } from '../support/states.ts';
-import { scratch } from '../support/processes.ts';
 
 const TWO_MONTHS_ON = NOW + 61 * 86_400_000;
 const inPool = (pool, changes) => ({ pools: { [pool]: changes } });
 const STAGING = ['machine_type', 'max_nodes_total', 'release_channel.channel'];
 const UBUNTU = inPool('serving', { config: { imageType: 'UBUNTU_CONTAINERD' } });
-
-/** With `managed`, each of those clusters has a state. */
-async function init(live, under = [], { managed = [], dumps = {} } = {}) {
-  const states = managed.map((each) => stateOf(each));
-  const files = {
-    'live/clusters.json': live,
-    ...Object.fromEntries(Object.entries(dumps).map(([name, dump]) => [`live/${name}.json`, dump])),
-  };
-  const folder = scratch({ ...files, ...Object.fromEntries(states.map((state, at) => [`${at}.tfstate`, state])) });
-  const sources = { live: [join(folder, 'live')], states: states.length > 0 ? [join(folder, '*.tfstate')] : [] };
-  const found = await readFleet(runAt(), NO_MATRIX, sources);
-  const { text } = firstMatrix({ ...found, now: NOW, under, projects: [], statePatterns: [] });
-  const report = (fleet, now, more) => reportOf({ live: fleet, matrix: text.replace(/^version.*/, ''), now, ...more });
-  return { text, report, audit: async (...args) => gist(await report(...args)), ...parse(text) };
-}
 
 describe('an organisation with labels', () => {
   const OUTLIERS = {
@@ -97,6 +77,36 @@ describe('an organisation with labels', () => {
     },
   );
 
+  const only = (apps, changes) => organisation({ changes }).filter(({ name }) => apps.includes(name));
+  test.each([
+    ['production', { spot: true }, ['shop-prod/us-west1/shop', 'ads-prod/us-west1/ads'], 'pay-prod/us-east1/pay'],
+    ['staging', { diskType: 'pd-standard' }, ['shop-staging/us-east1/shop'], 'ads-staging/us-east1/ads'],
+  ])('a minority of %s is waived, and earns the rest no exception', async (_where, config, odd, next) => {
+    const fleet = (ids) =>
+      only(['shop', 'ads', 'pay'], Object.fromEntries(ids.map((id) => [`acme-${id}`, inPool('serving', { config })])));
+    const { waivers, audit } = await init(fleet(odd));
+    expect([waivers.length, await audit(fleet(odd))]).toEqual([odd.length, []]);
+    expect(await audit(fleet([...odd, next]))).toHaveLength(1);
+  });
+
+  test('says where a sole production cluster is left with no peer, and the `expect` that it advises works', async () => {
+    const fleet = (changes) =>
+      only(['shop', 'ads'], changes).filter(({ name, location }) => name === 'ads' || location.startsWith('us-east1'));
+    const { text } = await init(fleet());
+    expect(text).toContain(`# Production in shop has no peer for ${STAGING.join(', ')}: `);
+    expect((await init(organisation())).text).not.toContain('no peer for');
+    const id = 'acme-shop-prod/us-east1/shop';
+    const matrix = text
+      .replace(/^version.*/, '')
+      .replace(
+        '    overrides:\n',
+        `    pools: { serving: { match: serving } }\n$&      ${id}: { pools: { serving: { expect: { max_nodes_total: { min: 18 } } } } }\n`,
+      );
+    const cut = { [id]: inPool('serving', { autoscaling: { maxNodeCount: 1 } }) };
+    expect(gist(await reportOf({ live: fleet(), matrix }))).toEqual([]);
+    expect(gist(await reportOf({ live: fleet(cut), matrix }))).toEqual([expect.stringContaining('max_nodes_total')]);
+  });
+
   test('an application without production is left out of the groups that need one', async () => {
     const fleet = organisation().filter(({ selfLink }) => !selfLink.includes('acme-mail-prod'));
     const { groups, waivers, audit } = await init(fleet);
@@ -116,24 +126,21 @@ test('an organisation without labels is grouped by its names', async () => {
   ).toHaveLength(1);
 });
 
-test('clusters from one module are peers, whatever their pools are numbered, and the next pool is judged', async () => {
-  const big = { config: { machineType: 'n2-highmem-8' } };
-  const open = cluster('mill/us-east1/build', { pools: { pool3: big, cache: {} } });
-  const sealed = (pools) => cluster('mill-sec/us-east1/trusted', { pools });
-  const sandbox = cluster('mill/us-west1/play', { pools: { pool3: big, cache: {} } });
-  const live = [open, sealed({ 'trusted-pool1': big }), sandbox];
-  const { groups, text, waivers, audit } = await init(live, [], { managed: live.slice(0, 2) });
-  expect(groups).toMatchObject({
-    mill: { clusters: [expect.anything(), expect.anything()], pools: { pool: { match: ['pool*', 'trusted-pool*'] } } },
-  });
-  expect([groups.mill.reference, text]).toEqual([
-    undefined,
-    expect.stringMatching(/no evident peer.*\n# +mill\/us-west1\/play\n/),
-  ]);
-  expect(waivers.filter(({ id }) => id)).toEqual([]);
-  expect(await audit([open, sealed({ 'trusted-pool2': {} }), sandbox])).toContain(
-    'divergence group:mill machine_type pool (peers)',
-  );
+test('what differs throughout one application is excepted there alone', async () => {
+  const fleet = (odd) =>
+    Object.keys(REGIONS)
+      .slice(0, 7)
+      .map((region, at) => {
+        const app = at < 5 ? 'web' : 'api';
+        return withConfig(
+          `acme/${region}/${app}`,
+          { diskSizeGb: at < 5 || at === odd ? 200 + at : 100 },
+          { resourceLabels: { app } },
+        );
+      });
+  const { groups, waivers, audit } = await init(fleet());
+  expect([groups.apps.overrides, waivers]).toEqual([{ 'app=web': { except: ['disk_size_gb'] } }, undefined]);
+  expect([await audit(fleet()), await audit(fleet(6))]).toEqual([[], [expect.stringContaining('disk_size_gb')]]);
 });
 
 test('a standby may idle small, and must be able to grow as far as production', async () => {
@@ -212,12 +219,18 @@ test('over untidy organisations, the first audit is clean and any one later chan
     const random = seeded(seed);
     const pick = (items) => items[Math.floor(random() * items.length)];
     const [labelled, ids] = [seed % 2 === 1, organisation().map(idOf)];
-    const changes = Object.fromEntries([1, 2, 3].map(() => [pick(ids), pick(CHANGES)('system')]));
+    // Half of the fleets have one oddity three times, which is still no pattern, so it is also the first later change.
+    const shared = seed % 4 < 2 ? pick(CHANGES) : undefined;
+    const changes = Object.fromEntries([1, 2, 3].map(() => [pick(ids), (shared ?? pick(CHANGES))('system')]));
     const { audit, text, waivers } = await init(organisation({ labelled, changes }));
     expect(await audit(organisation({ labelled, changes })), `seed ${seed}\n${text}`).toEqual([]);
     expect(waivers.length, `seed ${seed}\n${text}`).toBeLessThanOrEqual(6);
     for (let count = 0; count < 5; count++) {
-      const [id, change] = [pick(ids.filter((each) => !changes[each])), pick(CHANGES)('system')];
+      const change = ((count === 0 && shared) || pick(CHANGES))('system');
+      // A smaller dev is the fleet's own pattern.
+      const id = pick(
+        ids.filter((each) => !changes[each] && !(change.pools?.system?.autoscaling && each.includes('-dev/'))),
+      );
       const found = await audit(organisation({ labelled, changes: { ...changes, [id]: change } }));
       expect(found, `seed ${seed}: ${id} ${JSON.stringify(change)}\n${text}`).not.toEqual([]);
     }

@@ -80,7 +80,7 @@ function ruleLines(proposal: Proposal): string[] {
     const rules = { except: own?.length ? own : undefined, pools: isStandby ? canGrow : undefined };
     const why = isStandby
       ? 'it must be able to grow as far as production'
-      : `how ${names.get(pattern)} differs as a rule`;
+      : `how ${names.get(pattern) ?? pattern} differs as a rule`;
     return (rules.except ?? rules.pools) ? line(3, pattern, rules, why) : [];
   });
   const matches = mapValues(roles, (globs) => ({ match: globs.length > 1 ? globs : globs[0] }));
@@ -91,6 +91,22 @@ function ruleLines(proposal: Proposal): string[] {
       : []),
     ...(overrides.length > 0 ? [line(2, 'overrides'), ...overrides] : []),
   ];
+}
+
+/** Says in what a sole production cluster has no peer left, since all the others are excepted. */
+function uncomparedLines({ clusters, per, environments, except }: Proposal): string[] {
+  const gaps = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? ''])].flatMap(([part = '', members]) => {
+    const lesser = members
+      .flatMap(({ id }) => environments.get(id) ?? [])
+      .filter(({ stage }) => stage !== 'production');
+    const [first = [], ...others] = lesser.map(({ pattern }) => except.get(pattern) ?? []);
+    const names = first.filter((name) => others.every((each) => each.includes(name)));
+    return members.length === lesser.length + 1 && names.length > 0 ? { part, names } : [];
+  });
+  if (gaps.length === 0) return [];
+  const what = [...new Set(gaps.flatMap(({ names }) => names))].join(', ');
+  const where = per ? ` in ${listed(gaps.map(({ part }) => part).sort(), MOST_IN_A_COMMENT)}` : '';
+  return [inert(`    # Production${where} has no peer for ${what}: add an \`expect\` for it, under a role for pools`)];
 }
 
 function groupLines(proposal: Proposal, isDiscovering: boolean): string[] {
@@ -108,6 +124,7 @@ function groupLines(proposal: Proposal, isDiscovering: boolean): string[] {
       ? [line(2, 'promotion', { order, within: '14d' }, 'a change through Terraform may take this way')]
       : []),
     ...ruleLines(proposal),
+    ...uncomparedLines(proposal),
   ];
 }
 
@@ -175,7 +192,7 @@ function slackLines({ snapshot: { clusters }, groups }: Choices): string[] {
   return [
     '# slack: # where alerts go; name channels that exist',
     '#   channel: "#infra"',
-    '#   routes: # the first that matches counts',
+    '#   routes: # the first that matches counts; one with no channel uses the one above',
     ...routes.map((route) => `#     - ${flowYaml(route)}`),
   ];
 }

@@ -6,8 +6,8 @@ import { baseName } from '../../model/generated-names.ts';
 /** In the order in which changes reach them. */
 const STAGES = {
   development: /^(?:dev(?:elopment)?|sandbox|sbx)$/,
-  test: /^(?:test(?:ing)?|qa|perf|non-?prod)$/,
-  staging: /^(?:stag(?:e|ing)|stg|pre-?prod|uat)$/,
+  test: /^(?:test(?:ing)?|qa|perf|non[-_]?(?:prod|production|prd))$/,
+  staging: /^(?:stag(?:e|ing)|stg|pre[-_]?(?:prod|production|prd)|uat)$/,
   production: /^(?:prod|production|prd|live)$/,
   standby: /^(?:dr|standby|failover|secondary)$/,
 };
@@ -15,6 +15,8 @@ export type Stage = keyof typeof STAGES;
 export const STAGE_ORDER = Object.keys(STAGES) as Stage[];
 
 const SAYS_NOTHING = /^(?:\d*|gke|k8s|cluster|main|primary|us|eu|asia|(?:east|west|north|south|central)\d*)$/;
+/** What Google's console and its Terraform module call a cluster or a pool that nobody named. */
+export const DEFAULT_NAME = /^(?:(?:autopilot-|standard-|my-first-)?cluster-\d+|default(?:-node)?-pool)$/;
 
 export interface Environment {
   name: string;
@@ -26,6 +28,11 @@ export interface Environment {
 
 export function labelsOf({ values }: Cluster): Record<string, string> {
   return mapOf(values.resource_labels);
+}
+
+/** `pre-prod` and `non-prod` are one word each. */
+function wordsOf(name: string): string[] {
+  return name.match(/(?:pre|non)-(?:prod|production|prd)\b|[^-]+/g) ?? [];
 }
 
 function stageOf(word: string): Stage | undefined {
@@ -46,7 +53,7 @@ export function environmentLabel(clusters: Cluster[]): string | undefined {
 
 /** The name with all but its environment's word replaced by wildcards. */
 function environmentIn(name: string): { word: string; glob: string } | undefined {
-  const words = name.split('-');
+  const words = wordsOf(name);
   const at = words.findLastIndex(isEnvironment);
   const word = words[at];
   if (!word) return undefined;
@@ -68,13 +75,15 @@ export function environmentOf(cluster: Cluster, label?: string): Environment | u
 }
 
 function stemOf(name: string, { location }: Cluster): string {
-  const words = name.replace(location, '').replace(regionOf(location), '').split('-');
+  const words = wordsOf(name.replace(location, '').replace(regionOf(location), ''));
   return words.filter((word) => !isEnvironment(word) && !SAYS_NOTHING.test(word)).join('-');
 }
 
 /** The cluster's name, or else its project's, without environments, places and numbers. */
 export function applicationInName(cluster: Cluster): string {
-  return stemOf(cluster.name, cluster) || stemOf(cluster.project, cluster);
+  const inProject = stemOf(cluster.project, cluster);
+  if (DEFAULT_NAME.test(cluster.name)) return inProject && `${inProject}-${cluster.name}`;
+  return stemOf(cluster.name, cluster) || inProject;
 }
 
 /** What ends the name of a pool that is one of a series, as in `pool3` or `core-b`. */
@@ -84,10 +93,7 @@ export const GENERATION = /(?:-?v?(?<!\d)\d{1,2}|(?<=-)(?:[a-d]|blue|green|old|n
 export function poolStem({ name }: Pool, cluster: Cluster): string {
   const own = [cluster.name, cluster.project, cluster.location].flatMap((each) => each.split('-'));
   const base = baseName(name).replace(cluster.location, '').replace(regionOf(cluster.location), '');
-  const words = base
-    .replace(GENERATION, '')
-    .split('-')
-    .filter((word) => word && !isEnvironment(word));
+  const words = wordsOf(base.replace(GENERATION, '')).filter((word) => !isEnvironment(word));
   return words.filter((word) => !own.includes(word)).join('-') || 'nodes';
 }
 
@@ -101,10 +107,10 @@ export function layoutOf(cluster: Cluster): string[] {
 }
 
 /** The clusters that have at least half of the pools that are usual among them all. */
-export function withUsualLayout(clusters: Cluster[]): Cluster[] {
-  const layouts = clusters.map((cluster) => new Set(layoutOf(cluster)));
+export function withUsualLayout(clusters: Cluster[], layout = layoutOf): Cluster[] {
+  const layouts = clusters.map((cluster) => new Set(layout(cluster)));
   const uses = new Map<string, number>();
-  for (const name of layouts.flatMap((layout) => [...layout])) uses.set(name, (uses.get(name) ?? 0) + 1);
+  for (const name of layouts.flatMap((each) => [...each])) uses.set(name, (uses.get(name) ?? 0) + 1);
   const usual = [...uses].flatMap(([name, count]) => (2 * count > clusters.length ? [name] : []));
   return clusters.filter(
     (_cluster, at) => usual.length > 0 && 2 * usual.filter((name) => layouts[at]?.has(name)).length >= usual.length,

@@ -9,6 +9,7 @@ import { picksCluster, selects } from '../../matrix/select.ts';
 import type { Cluster, Value, Values } from '../../model/fleet.ts';
 import {
   applicationInName,
+  DEFAULT_NAME,
   type Environment,
   environmentLabel,
   environmentOf,
@@ -33,7 +34,7 @@ export interface Proposal {
   holdsStandbys: boolean;
   /** The environment of each cluster. Empty if they are all in one. */
   environments: Map<string, Environment>;
-  /** What differs as a rule: by the pattern of an environment, or under '' in the whole group. */
+  /** What differs as a rule: by the pattern of an environment or an application, or under '' in the whole group. */
   except: Map<string, string[]>;
 }
 
@@ -41,23 +42,18 @@ type Seen = Pick<Checked, 'snapshot' | 'claims'>;
 type Outline = Pick<Proposal, 'name' | 'clusters' | 'select' | 'per' | 'why'>;
 
 /** In order of preference. */
-const APPLICATION_LABELS = [
-  'app',
-  'application',
-  'service',
-  'workload',
-  'fleet',
-  'product',
-  'system',
-  'purpose',
-  'team',
-];
+const APPLICATION_LABELS = ['app', 'application', 'service', 'workload', 'fleet', 'product', 'system', 'purpose'];
+/** Labels that say who owns a cluster or pays for it, and Google's own. */
+const NO_EVIDENCE =
+  /^goog-|team|owner|squad|contact|department|business|cost|billing|budget|(?:managed|created)[-_]?by/;
 /** Looking for a selector reads the whole fleet, so only this many of the largest groups get one. */
 const MOST_SELECTORS = 50;
 
 function areAlike(parts: Cluster[][]): boolean {
   const compared = parts.filter((part) => part.length > 1);
-  return compared.length > 0 && compared.flatMap(withUsualLayout).length >= 0.7 * compared.flat().length;
+  return (
+    compared.length > 0 && compared.flatMap((part) => withUsualLayout(part)).length >= 0.7 * compared.flat().length
+  );
 }
 
 function picksExactly(select: Selector, clusters: Cluster[], fleet: Cluster[]): boolean {
@@ -106,10 +102,10 @@ function globFor(names: string[]): string[] {
 
 function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): Selector | undefined {
   const labels = Object.entries(labelsOf(clusters[0] as Cluster)).filter(
-    ([key, value]) => value && key !== envLabel && !key.startsWith('goog-'),
+    ([key, value]) => value && key !== envLabel && !NO_EVIDENCE.test(key),
   );
   const candidates: Selector[] = [
-    ...globFor(clusters.map(({ name }) => name)).map((glob) => ({ names: [glob] })),
+    ...globFor(clusters.map(({ name }) => (DEFAULT_NAME.test(name) ? '' : name))).map((glob) => ({ names: [glob] })),
     ...globFor(clusters.map(({ project }) => project)).map((glob) => ({ projects: [glob] })),
     // Last, because a label can be changed, which would take its cluster out of the group.
     ...labels.map(([key, value]) => ({ labels: { [key]: value } })),
@@ -119,16 +115,20 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
 
 /** A state does not say where a module came from, but its copies give their cluster's resource one name. */
 function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
-  const codeOf = ({ id, project }: Cluster): string => {
-    const { address = '', source } = claims.get(id)?.cluster[0]?.record ?? {};
+  const namedPools = (cluster: Cluster): string[] =>
+    cluster.values.enable_autopilot ? [] : layoutOf(cluster).filter((stem) => !DEFAULT_NAME.test(stem));
+  const codeOf = (cluster: Cluster): string => {
+    const { address = '', source } = claims.get(cluster.id)?.cluster[0]?.record ?? {};
     const block = address.replace(/\[.*?\]/g, '');
+    // With no pool that somebody named, only instances of one block are evident copies.
+    if (namedPools(cluster).length === 0) return block === address ? '' : `unnamed ${block} ${source}`;
     if (block.startsWith('module.')) return `module ${block.split('.').at(-1)}`;
     // Outside a module a name such as `main` says little, so it counts only in one state or in kindred projects.
-    return block && `${block} ${block === address ? project.split('-', 2).join('-') : source}`;
+    return block && `${block} ${block === address ? cluster.project.split('-', 2).join('-') : source}`;
   };
   const sets = [...groupedBy(clusters.filter(codeOf), codeOf)].flatMap(([code, same]) => {
     // One module often builds several applications, and their pools tell those apart.
-    const usual = new Set(withUsualLayout(same));
+    const usual = new Set(withUsualLayout(same, namedPools));
     const parts = [...groupedBy(same, (cluster) => usual.has(cluster) || layoutOf(cluster).join()).values()];
     const isPair =
       code.startsWith('module ') && same.length === 2 && same.every((each) => declaredPools(each).length === 1);

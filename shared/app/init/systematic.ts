@@ -3,6 +3,7 @@ import { findAttribute, shortName } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Finding } from '../../model/finding.ts';
+import type { Cluster } from '../../model/fleet.ts';
 import { sidesOfTie, type TieSide } from '../../model/ties.ts';
 import { type Environment, labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';
@@ -10,16 +11,14 @@ import type { Proposal } from './proposals.ts';
 /** One cluster that differs from its peers in what `name` stands for in `except`. */
 interface Deviation {
   name: string;
-  /** Its set, such as `size`, or else its name. */
-  kind: string;
+  /** Whether it is in a set, such as `size`. */
+  isInSet: boolean;
   cluster: string;
   group: string | null;
 }
 
-const SET_OF = new Map(
-  Object.keys(SETS).flatMap((set) =>
-    (attributesInSet(set, ['cluster', 'pool']) ?? []).map(({ path }) => [path, set] as const),
-  ),
+const IN_SETS = new Set(
+  Object.keys(SETS).flatMap((set) => (attributesInSet(set, ['cluster', 'pool']) ?? []).map(({ path }) => path)),
 );
 
 function namesInExcept({ attribute, keys }: Finding): string[] {
@@ -40,7 +39,7 @@ function deviationsIn(findings: Finding[], lesser: ReadonlyMap<string, Environme
       return namesInExcept(finding).flatMap((name) =>
         clusters.map((cluster) => ({
           name,
-          kind: SET_OF.get(finding.attribute ?? '') ?? name,
+          isInSet: IN_SETS.has(finding.attribute ?? ''),
           cluster,
           group: finding.group,
         })),
@@ -52,39 +51,38 @@ function distinct(deviations: Deviation[], part: 'cluster' | 'group'): number {
   return new Set(deviations.map((each) => each[part])).size;
 }
 
-/** It is usual for staging to be smaller, cheaper or newer, so less evidence is asked for a set than for an attribute. */
-function isRuleInEnvironment(name: string, differing: number, clusters: number): boolean {
-  return name in SETS ? 3 * differing >= clusters : differing >= 2 && 2 * differing >= clusters;
+function isRuleInEnvironment(same: Deviation[], members: Environment[]): boolean {
+  const { name, isInSet } = same[0] as Deviation;
+  const differing = distinct(same, 'cluster');
+  // A standby may idle small, but must be able to grow into production.
+  if (members[0]?.stage === 'standby' && isInSet && name !== 'min_nodes_total') return false;
+  // It is usual for staging to be smaller, cheaper or newer, so there a sole cluster is evidence enough.
+  return 2 * differing > members.length && (isInSet || differing >= 2);
 }
 
-function isRuleInGroup(name: string, deviations: Deviation[], { clusters, per }: Proposal): boolean {
-  const differing = distinct(deviations, 'cluster');
-  if (differing >= 3 && (name === 'pools' ? 2 : 3) * differing > clusters.length) return true;
-  const parts = per ? new Set(clusters.map((cluster) => labelsOf(cluster)[per])).size : 1;
-  return distinct(deviations, 'group') >= 2 && 2 * distinct(deviations, 'group') >= parts;
+/** If all of the peers differ, they were outvoted by other environments, and may well agree with each other. */
+function isRuleAmong(same: Deviation[], peers: Cluster[]): boolean {
+  const differing = distinct(same, 'cluster');
+  return 2 * differing >= peers.length && differing < peers.length && (differing >= 3 || distinct(same, 'group') >= 2);
 }
 
-/** What to add to `except`, by the pattern of an environment, or under '' for the whole group. */
+/** What to add to `except`, by the pattern of an environment or an application, or under '' for the whole group. */
 export function systematicDifferences(proposal: Proposal, findings: Finding[]): [pattern: string, name: string][] {
-  const lesser = new Map([...proposal.environments].filter(([, { stage }]) => stage !== 'production'));
+  const { clusters, environments, per } = proposal;
+  const lesser = new Map([...environments].filter(([, { stage }]) => stage !== 'production'));
   const members = groupedBy([...lesser.values()], ({ pattern }) => pattern);
-  return [...groupedBy(deviationsIn(findings, lesser), ({ kind }) => kind)].flatMap(([kind, deviations]) => {
-    const byEnvironment = [...groupedBy(deviations, ({ cluster }) => lesser.get(cluster)?.pattern ?? '')];
-    return byEnvironment.flatMap(([pattern, same]) => {
+  const peers = clusters.filter(({ id }) => !lesser.has(id));
+  const parts = groupedBy(peers, (cluster) => (per ? `${per}=${labelsOf(cluster)[per]}` : ''));
+  const partOf = new Map([...parts].flatMap(([pattern, part]) => part.map(({ id }) => [id, pattern])));
+  return [...groupedBy(deviationsIn(findings, lesser), ({ name }) => name)].flatMap(([name, deviations]) => {
+    const inPeers = deviations.filter(({ cluster }) => !lesser.has(cluster));
+    if (2 * distinct(inPeers, 'group') > parts.size && isRuleAmong(inPeers, peers)) return [['', name]];
+    return [
+      ...groupedBy(deviations, ({ cluster }) => lesser.get(cluster)?.pattern ?? partOf.get(cluster) ?? ''),
+    ].flatMap(([pattern, same]): [string, string][] => {
       const own = members.get(pattern);
-      const names = [...new Set(same.map(({ name }) => name))];
-      const isRule = (name: string): boolean => {
-        if (!own)
-          return isRuleInGroup(
-            name,
-            same.filter((each) => each.name === name),
-            proposal,
-          );
-        // A standby may idle small, but must be able to grow into production.
-        if (own[0]?.stage === 'standby' && kind in SETS) return name === 'min_nodes_total';
-        return isRuleInEnvironment(kind, distinct(same, 'cluster'), own.length);
-      };
-      return names.filter(isRule).map((name): [string, string] => [pattern, name]);
+      const isRule = own ? isRuleInEnvironment(same, own) : isRuleAmong(same, parts.get(pattern) ?? []);
+      return isRule ? [[pattern, name]] : [];
     });
   });
 }

@@ -1,0 +1,65 @@
+// Which clusters `init` takes for peers.
+import { expect, test } from 'vitest';
+import { cluster } from '../support/clusters.ts';
+import { init } from '../support/init.ts';
+
+test('clusters from one module are peers, whatever their pools are numbered, and the next pool is judged', async () => {
+  const big = { config: { machineType: 'n2-highmem-8' } };
+  const open = cluster('mill/us-east1/build', { pools: { pool3: big, cache: {} } });
+  const sealed = (pools) => cluster('mill-sec/us-east1/trusted', { pools });
+  const sandbox = cluster('mill/us-west1/play', { pools: { pool3: big, cache: {} } });
+  const live = [open, sealed({ 'trusted-pool1': big }), sandbox];
+  const { groups, text, waivers, audit } = await init(live, [], { managed: live.slice(0, 2) });
+  expect(groups).toMatchObject({
+    mill: { clusters: [expect.anything(), expect.anything()], pools: { pool: { match: ['pool*', 'trusted-pool*'] } } },
+  });
+  expect([groups.mill.reference, text]).toEqual([
+    undefined,
+    expect.stringMatching(/no evident peer.*\n# +mill\/us-west1\/play\n/),
+  ]);
+  expect(waivers.filter(({ id }) => id)).toEqual([]);
+  expect(await audit([open, sealed({ 'trusted-pool2': {} }), sandbox])).toContain(
+    'divergence group:mill machine_type pool (peers)',
+  );
+});
+
+test.each([
+  ['an owner', ['a/us-east1/kafka', 'b/us-east1/airflow'], () => ({ main: {} }), false],
+  ['a module and its default pool', ['a/us-east1/kafka', 'b/us-east1/airflow'], () => ({ 'default-pool': {} }), true],
+  [
+    'one default pool of two',
+    ['a/us-east1/x', 'b/us-east1/y'],
+    (at) => ({ 'default-pool': {}, [['db', 'jobs'][at]]: {} }),
+    true,
+  ],
+  ['a default name', ['play/us-east1/cluster-1', 'hr/us-east1/cluster-1'], () => ({ 'default-pool': {} }), true],
+  ['a longer one', ['a/us-east1/my-first-cluster-1', 'b/us-east1/my-first-cluster-1'], () => ({ main: {} }), false],
+  ['a project', ['hr/us-east1/cluster-1', 'hr/us-east1/cluster-2'], () => ({ 'default-pool': {} }), true],
+])('clusters that share only %s are no peers', async (_what, ids, pools, isManaged) => {
+  const live = ids.map((id, at) => cluster(id, { resourceLabels: { team: 'data' }, pools: pools(at) }));
+  const { groups, text } = await init(live, [], { managed: isManaged ? live : [] });
+  expect(groups).toBeUndefined();
+  expect(text).toContain(`#   ${ids.toSorted().join(', ')}\n`);
+});
+
+test('neither a default name nor an owner selects a group, since a stranger would join it', async () => {
+  const live = ['prod-hr', 'test-hr', 'dev-hr'].map((project) =>
+    cluster(`${project}/us-east1/cluster-1`, { resourceLabels: { cost_centre: 'c7' } }),
+  );
+  expect((await init(live)).groups['hr-cluster-1'].clusters).toHaveLength(3);
+});
+
+test.each([
+  ['cluster', (env) => `acme/us-east1/api-${env}`],
+  ['project', (env) => `acme-${env}/us-east1/api`],
+])('pre-prod and non-prod in the name of a %s are stages before production', async (_where, idFor) => {
+  const fleet = (changes = {}) =>
+    ['prod', 'pre-prod', 'non-prod'].map((env, at) =>
+      cluster(idFor(env), { pools: { main: { autoscaling: { maxNodeCount: 9 - at }, ...changes[env] } } }),
+    );
+  const { groups, waivers, audit } = await init(fleet());
+  expect([Object.keys(groups), groups.api.reference, waivers]).toEqual([['api'], idFor('prod'), undefined]);
+  expect(groups.api.promotion.order.join()).toMatch(/non-prod.*pre-prod.*-prod/);
+  expect(await audit(fleet())).toEqual([]);
+  expect(await audit(fleet({ 'pre-prod': { config: { diskSizeGb: 50 } } }))).toHaveLength(1);
+});
