@@ -84,7 +84,7 @@ export async function compareCommand(options: FleetOptions & { all?: boolean }, 
   const { text, differences } = renderComparison(pairs, { all: options.all, colour: wantsColour() });
   const [from, to] = asMembers(snapshot, [a, b], run.startedAt, shared) as [Member, Member];
   const byId = Object.fromEntries(Object.entries(shortNames).map(([name, id]) => [id, name]));
-  const asking = { fleet: new FleetIndex(snapshot), now: run.startedAt, names: byId };
+  const asking = { fleet: new FleetIndex(snapshot), now: run.startedAt, names: byId, readsAll: true };
   await emit([text, ...takeoversOf(asking, from, a.id === b.id ? [] : [to]).map(renderTakeover)].join('\n'));
   return differences > 0 ? EXIT.findings : EXIT.clean;
 }

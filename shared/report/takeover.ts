@@ -1,5 +1,4 @@
 // Could one cluster carry what another runs now, and what that one could grow to?
-import { attributeAt, read } from '../attributes/catalogue.ts';
 import { headroomAt } from '../attributes/pool-capacity.ts';
 import { machineOf } from '../attributes/pool-derived.ts';
 import { groupedBy } from '../base/grouped.ts';
@@ -14,9 +13,10 @@ import { gpusOf } from '../gke/machines.ts';
 import { type Bounds, nodesNow } from '../gke/usage.ts';
 import type { RoleRules } from '../matrix/schema.ts';
 import type { FleetIndex } from '../model/fleet-index.ts';
-import { type Place, recordsOf, stringsOf } from '../model/fleet.ts';
+import { type Place, stringsOf } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import type { Member } from '../parity/members.ts';
+import { unlikeSettings } from './unlike-nodes.ts';
 
 export interface Answer {
   verdict: 'yes' | 'no' | 'cannot tell';
@@ -59,10 +59,15 @@ const no = (reason: string, share = 0): Objection => ({ verdict: 'no', reason, s
 const unsure = (reason: string): Objection => ({ verdict: 'cannot tell', reason, share: Infinity });
 const total = (amounts: number[]): number => amounts.reduce((sum, amount) => sum + amount, 0);
 const typeOf = ({ place }: Sized): string => rawText(place.pool.values['node_config.machine_type']);
-const ARCHITECTURE = attributeAt('pool', 'architecture');
 
 const runsNow: Load = ({ now }) => now;
-const couldReach: Load = ({ reach }) => ({ least: reach?.most ?? 0, most: reach?.most ?? Infinity });
+const reachOf: Load = ({ reach }) => reach ?? { least: 0, most: Infinity };
+
+/** A pool keeps its nodes when its maximum or its quota is lowered. */
+const orToday =
+  (load: Load): Load =>
+  (pool) => ({ least: Math.max(load(pool).least, pool.now.least), most: Math.max(load(pool).most, pool.now.least) });
+const couldReach = orToday(({ reach }) => ({ least: reach?.most ?? 0, most: reach?.most ?? Infinity }));
 
 function sized(place: Place): Sized {
   const { pool } = place as PoolPlace;
@@ -129,34 +134,17 @@ function amountText(pools: Sized[], load: Load): string {
   return `${least < most ? 'at most ' : ''}${counted(most, 'node')}${parts}`;
 }
 
-const reachOf: Load = ({ reach }) => reach ?? { least: 0, most: Infinity };
-
-/** Whether any pod that runs on one pool's nodes has room on the other's, and is let in. */
-function isAsRoomy(from: Sized, to: Sized): boolean {
-  const [taints = [], others = []] = [from, to].map(({ place }) =>
-    recordsOf(place.pool.values['node_config.taint']).map(({ key, value, effect }) =>
-      JSON.stringify([key, value, effect]),
-    ),
-  );
-  const [gpu, otherGpu] = [from, to].map(({ place }) => gpusOf(place.pool.values, machineOf(place))[0]?.type);
-  return (
-    (from.node ?? []).every((amount, at) => amount <= (to.node?.[at] ?? 0)) &&
-    read(from.place, ARCHITECTURE) === read(to.place, ARCHITECTURE) &&
-    (!gpu || gpu === otherGpu) &&
-    others.every((taint) => taints.includes(taint))
-  );
-}
-
 function fitObjections({ name, from, to, rules }: Row): Objection[] {
   const workloads = Object.entries(rules?.fits ?? {}).flatMap(([title, workload]) =>
     workload ? [{ title, workload }] : [],
   );
-  if (workloads.length === 0 && !from.every((own) => to.some((other) => isAsRoomy(own, other))))
-    return [
-      unsure(
-        `The ${name} nodes are smaller or of another kind, and the matrix has no \`fits\` to say what must run on them.`,
-      ),
-    ];
+  // Each pool is held against the one that is most like it.
+  const unlike = (workloads.length > 0 ? [] : from).flatMap(
+    (own) => to.map(({ place }) => unlikeSettings(own.place, place)).sort((a, b) => a.length - b.length)[0] ?? [],
+  );
+  const lack = 'the matrix has no `fits` to say what must run on them';
+  if (unlike.length > 0)
+    return [unsure(`The ${name} nodes differ in ${listed([...new Set(unlike)], 8)}, and ${lack}.`)];
   return workloads.flatMap(({ title, workload }) => {
     const found = to.map(({ place }) => misfits(place, workload, rules?.overhead)[0]);
     if (found.includes(undefined)) return [];
@@ -191,22 +179,29 @@ export interface Asking {
   now: number;
   /** Short names by cluster id. */
   names: Record<string, string>;
+  /** Set where the matrix does not decide what is read. */
+  readsAll?: boolean;
 }
 
-function gapText({ fleet }: Asking, { cluster }: Place, { reason, lacks }: Gap): string {
+function gapText({ fleet, readsAll }: Asking, { cluster }: Place, { reason, lacks }: Gap): string {
   const failed = lacks && fleet.failedRead(lacks, lacks === 'subnets' ? undefined : cluster.project);
   const isOnRequest = lacks?.endsWith('quotas') || lacks === 'subnets';
-  const how = isOnRequest ? ' An audit reads that once `checks.headroom` is set, and --live takes it as a file.' : '';
-  return reason + (failed ? ` ${failed.reason}` : how);
+  const how = readsAll
+    ? 'Add that to the files in --live.'
+    : 'An audit reads that once `checks.headroom` is set, and --live takes it as a file.';
+  return failed || isOnRequest ? `${reason} ${failed ? failed.reason : how}` : reason;
 }
 
 function healthObjections(asking: Asking, place: Place, name: string): Objection[] {
   const fault = faultOf(place, asking.fleet, asking.now);
   if (fault) return [no(`${name}: ${fault}`)];
+  const { status } = (place.pool ?? place.cluster).health ?? {};
+  if (status === 'STOPPING' || status === 'PROVISIONING') return [no(`${name} is ${status}.`)];
   const down = stringsOf(place.pool?.values.node_locations).find((zone) => place.compute.zones[zone]?.up === false);
   if (down) return [unsure(`${name} has nodes in ${down}, which is down.`)];
   if (place.pool?.creating) return [unsure(`${name} is still waiting for nodes.`)];
-  return (place.pool ?? place.cluster).health ? [] : [unsure(`The status of ${name} was not read.`)];
+  if (!status) return [unsure(`The status of ${name} was not read.`)];
+  return status === 'RUNNING' ? [] : [unsure(`${name} is ${status}, which does not say whether it works.`)];
 }
 
 function rowObjections(asking: Asking, row: Row, load: Load, [a, b]: string[]): Objection[] {
@@ -221,7 +216,8 @@ function rowObjections(asking: Asking, row: Row, load: Load, [a, b]: string[]): 
     ...(to.length > 0 ? fitObjections(row) : [no(`${b} has no pool for ${name}.`)]),
   ];
   // Nothing is certain to stand against a load that may be none.
-  const objections = isLoaded('least') ? found : found.map(({ reason = '' }) => unsure(reason));
+  const doubt = `${a} may run no nodes for ${name}, as its size was not read. If it runs any:`;
+  const objections = isLoaded('least') ? found : found.map(({ reason }) => unsure(`${doubt} ${reason}`));
   if (to.length === 0) return objections;
   const best = filled(row, (pool) => load(pool).least, 'most');
   const worst = filled(row, (pool) => load(pool).most, 'least');
@@ -252,12 +248,13 @@ function answerOf(asking: Asking, [from, to]: Member[], rows: Row[], load: Load,
     rows.flatMap((row) =>
       filled(row, (pool) => load(pool)[own], end).nodes.map((nodes, at) => ({ pool: row.to[at] as Sized, nodes })),
     );
-  const [hasManaged, makesPools] = [from, to].map((member) => {
-    const { pools = [], values = {} } = member?.place.cluster ?? {};
-    return member === from
-      ? pools.some(({ gkeOwned }) => gkeOwned) || values.enable_autopilot
-      : values.cluster_autoscaling || values.enable_autopilot;
+  const [mayMakePools, makesPools] = [from, to].map((member) => {
+    const values = member?.place.cluster.values;
+    return values?.cluster_autoscaling || values?.enable_autopilot;
   });
+  const { pools = [], values = {} } = from?.place.cluster ?? {};
+  const hasManaged =
+    pools.some(({ gkeOwned }) => gkeOwned) || (load === runsNow ? values.enable_autopilot : mayMakePools);
   const objections = [
     ...(to ? healthObjections(asking, to.place, names[1] ?? '') : []),
     ...rows.flatMap((row) =>
@@ -295,7 +292,7 @@ export function takeoversOf(asking: Asking, from: Member, others: Member[]): Tak
       grown: answerOf(asking, [from, to], rows, couldReach, names),
       sums: rows.map(
         ({ name, from: own, to: theirs }) =>
-          `${name}: ${a} runs ${amountText(own, runsNow)} and could grow to ${amountText(own, reachOf)}. ${b} can reach ${amountText(theirs, reachOf)}.`,
+          `${name}: ${a} runs ${amountText(own, runsNow)} and could grow to ${amountText(own, orToday(reachOf))}. ${b} can reach ${amountText(theirs, reachOf)}.`,
       ),
     };
   });
