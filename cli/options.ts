@@ -1,6 +1,6 @@
 // From flags to a run, a matrix and sources.
 import { existsSync } from 'node:fs';
-import { extname } from 'node:path';
+import { extname, join } from 'node:path';
 import type { Sources } from '../shared/app/audit.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { UsageError } from '../shared/base/errors.ts';
@@ -55,8 +55,11 @@ export function runFor({ now }: FleetOptions, showsProgress = true): Run {
   return { ...run, cleanups, progress: showsProgress ? progressLine() : undefined };
 }
 
-export function matrixPath(run: Run, { matrix }: FleetOptions): string | undefined {
-  return matrix ?? run.settings.matrix ?? [DEFAULT_MATRIX, 'parity.yml', 'parity.json'].find(existsSync);
+export function matrixPath(run: Run, { matrix, code = '.' }: FleetOptions): string | undefined {
+  const usual = ['.', code].flatMap((dir) =>
+    [DEFAULT_MATRIX, 'parity.yml', 'parity.json'].map((name) => join(dir, name)),
+  );
+  return matrix ?? run.settings.matrix ?? usual.find(existsSync);
 }
 
 export async function matrixFor(run: Run, options: FleetOptions): Promise<LoadedMatrix> {

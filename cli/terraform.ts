@@ -115,7 +115,7 @@ export async function makePlans(terraform: Terraform): Promise<{ plan: unknown; 
   process.once('exit', remove);
   try {
     const file = join(folder, 'first');
-    note(`Planning in ${terraform.dir}.`);
+    note(`Planning in ${resolve(terraform.dir)}.`);
     const outcome = await plan(terraform, file);
     if (outcome.hasFailed || !existsSync(file)) throw failure(terraform, 'plan', outcome);
     const isRemote = readFileSync(file).subarray(0, 100).includes('"remote_plan_format"');

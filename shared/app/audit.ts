@@ -82,6 +82,16 @@ const NOTHING_TO_AUDIT = blindSpot(
   },
 );
 
+const NO_MATRIX_READ = blindSpot(
+  'the matrix',
+  {},
+  {
+    code: 'no-data',
+    reason: 'No matrix was found, so the plan was held to no rule and no peer.',
+    advice: "Put parity.yaml in the working folder or in the code's, or give --matrix.",
+  },
+);
+
 const NOTHING_TO_COMPARE = blindSpot(
   'the matrix',
   {},
@@ -217,6 +227,7 @@ export async function audit(
   };
   const judged = plans && located(judgePlan(CHECKS, inputs, plans, scopeOf(matrix, sources).followsInputs), plans);
   const checked = judged ?? runChecks(CHECKS, inputs);
+  if (plans && !loaded.source) checked.skipped.unshift(NO_MATRIX_READ);
   if (!plans && !states.given && !hasRules(matrix) && checked.blindSpots.length === 0)
     checked.blindSpots.push(NOTHING_TO_COMPARE);
   const report = reportOf(checked, {

@@ -19,7 +19,10 @@ test('it is a warning from the plan alone, with no matrix, no live data and no c
   const { exit, stdout } = await cli(['audit', '--plan', 'plan.json', '--format', 'json'], { cwd });
   expect(exit).toBe(1);
   expect(JSON.parse(stdout)).toMatchObject({
-    skipped: [{ source: 'what ignore_changes hides', reason: expect.stringContaining('There is no second plan.') }],
+    skipped: [
+      { source: 'the matrix' },
+      { source: 'what ignore_changes hides', reason: expect.stringContaining('There is no second plan.') },
+    ],
     findings: [
       {
         kind: 'ignored_code',
@@ -222,7 +225,7 @@ describe('with a second plan', () => {
   test('a number through a local is a warning, and the replacement is not shown', async () => {
     expect(await judged({ disk_size_gb: LOCAL }, { ...replaced({ diskSizeGb: 300 }), errored: true })).toMatchObject({
       findings: [{ kind: 'ignored_code', severity: 'warning', declared: 300 }],
-      skipped: [],
+      skipped: [{ source: 'the matrix' }],
     });
   });
 
@@ -254,7 +257,7 @@ describe('with a second plan', () => {
       await judged({ machine_type: LOCAL }, replaced({ machineType: 'e2-medium' }, 'other/us-east1/web')),
     ).toMatchObject({
       findings: [],
-      skipped: [{ reason: expect.stringMatching(/does not replace them.*web\/main/) }],
+      skipped: [{ source: 'the matrix' }, { reason: expect.stringMatching(/does not replace them.*web\/main/) }],
     });
   });
 
