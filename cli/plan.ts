@@ -33,5 +33,6 @@ export async function planCommand(flags: AuditOptions & { terraform: string }, .
   const made = await makePlans({ binary, dir, passed });
   const { TF_CLI_ARGS = '', TF_CLI_ARGS_plan = '' } = process.env;
   const given = variablesIn([...split(`${TF_CLI_ARGS} ${TF_CLI_ARGS_plan}`), ...passed]);
-  return audited(options, { made: { ...made, source: `the plan of ${dir}` }, code: { dir, given } });
+  const name = basename(dir).endsWith('.') ? basename(resolve(dir)) : dir;
+  return audited(options, { made: { ...made, source: `the plan of ${name}` }, code: { dir, given } });
 }

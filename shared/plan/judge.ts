@@ -1,5 +1,6 @@
 // Audits the fleet before and after a plan, to tell which findings the plan brings about and which it ends.
 import { isDeepStrictEqual } from 'node:util';
+import { findAttribute, read } from '../attributes/catalogue.ts';
 import type { Check } from '../audit/check.ts';
 import { worstFirst } from '../audit/findings.ts';
 import { type Checked, type Inputs, runChecks, seatOf } from '../audit/run-checks.ts';
@@ -8,7 +9,7 @@ import { dig } from '../base/json.ts';
 import { questionKey } from '../model/finding-key.ts';
 import { type Finding, linkOf } from '../model/finding.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
-import { rank } from '../model/fleet.ts';
+import { type Cluster, type Place, rank } from '../model/fleet.ts';
 import type { PlacedChange } from '../model/terraform.ts';
 import type { PlanFacts } from '../ownership/fleet-facts.ts';
 import type { Plans } from '../sources/terraform/plan.ts';
@@ -23,28 +24,55 @@ export interface JudgedPlan extends Checked {
   resolved: Finding[];
 }
 
+/** Whether the plan gives a place another value of the attribute. */
+function isMoved(place: Place, path: string | null, live: FleetIndex): boolean {
+  const attribute = findAttribute(place.pool ? 'pool' : 'cluster', path ?? '');
+  const cluster = live.get(place.cluster.id);
+  const pool = cluster?.pools.find(({ name }) => name === place.pool?.name);
+  if (!attribute || !cluster || (place.pool && !pool)) return true;
+  const names = ({ pools }: Cluster): string[] => pools.map(({ name }) => name).sort();
+  return path === 'pools'
+    ? !isDeepStrictEqual(names(cluster), names(place.cluster))
+    : !isDeepStrictEqual(read({ ...place, cluster, pool }, attribute), read(place, attribute));
+}
+
 /**
  * Finds the change that a finding comes from: its pool's, or else its cluster's, or else any in its cluster. Where the plan
- * leaves that alone, as in a tie or when it changes the reference, it is a peer's.
+ * leaves that value alone, as in a tie or when it changes the reference, it is a peer's.
  */
-function changeFinder(changes: PlacedChange[], after: Checked): (finding: Finding) => PlacedChange | undefined {
+function changeFinder(
+  changes: PlacedChange[],
+  after: Checked,
+  live: FleetIndex,
+): (finding: Finding) => PlacedChange | undefined {
   const byCluster = groupedBy(changes, ({ clusterId }) => clusterId);
-  const changeIn = (cluster: string | null, pool: string | null): PlacedChange | undefined => {
+  const changeIn = (
+    cluster: string | null,
+    pool: string | null,
+    attribute?: string | null,
+  ): PlacedChange | undefined => {
     const inCluster = (cluster && byCluster.get(cluster)) || [];
     return (
+      inCluster.find(({ poolBefore, poolAfter }) => attribute === 'pools' && poolBefore !== poolAfter) ??
       inCluster.find(({ poolAfter }) => poolAfter === pool) ??
       inCluster.find(({ poolBefore }) => poolBefore === pool) ??
       inCluster.find(({ level }) => level === 'cluster' || pool === null)
     );
   };
   return (finding) => {
-    const own = changeIn(finding.cluster, finding.pool);
-    if (own || !['divergence', 'rollout'].includes(finding.kind)) return own;
+    const { kind, cluster, pool, attribute } = finding;
+    const own = changeIn(cluster, pool, attribute);
+    if (kind !== 'divergence' && (own || kind !== 'rollout')) return own;
+    const peers = (seatOf(after, finding)?.row.peers ?? [])
+      .toSorted((a, b) => Number(b.member.isReference) - Number(a.member.isReference))
+      .map(({ place }) => place);
+    const changeAt = (place: Place): PlacedChange | undefined =>
+      changeIn(place.cluster.id, place.pool?.name ?? null, attribute);
+    const here = peers.find((place) => place.cluster.id === cluster && (place.pool?.name ?? null) === pool);
+    if (own && (!here || isMoved(here, attribute, live))) return own;
     const ahead = Object.keys(finding.ahead_by ?? {}).map((id) => changeIn(id, null));
-    const peers = (seatOf(after, finding)?.row.peers ?? []).map(({ place }) =>
-      changeIn(place.cluster.id, place.pool?.name ?? null),
-    );
-    return [...ahead, ...peers].find(Boolean);
+    const movers = peers.filter((place) => changeAt(place) && isMoved(place, attribute, live));
+    return [...ahead, ...movers.map(changeAt), own, ...peers.map(changeAt)].find(Boolean);
   };
 }
 
@@ -98,6 +126,19 @@ function asEarlier(finding: Finding): Finding {
   };
 }
 
+/** The fix would repeat a peer's change here, and that change may be the mistake. */
+function leftBehind(
+  finding: Finding,
+  after: Checked,
+  change?: PlacedChange,
+): { advice: string; fix: undefined } | undefined {
+  const id = change?.clusterId;
+  if (finding.kind !== 'divergence' || !id || !finding.cluster || id === finding.cluster) return undefined;
+  const peer = seatOf(after, finding)?.row.peers.find(({ place }) => place.cluster.id === id);
+  const advice = `This plan changes ${peer?.member.isReference ? 'the reference' : 'its peer'} ${id}, and leaves this cluster behind. Undo that or, if it is meant, make the same change here, or give this cluster an override with \`except\`.`;
+  return { advice, fix: undefined };
+}
+
 /** A finding is resolved if it is fixed or gone, or has become a mere note. */
 function resolvedBy(after: Checked, before: Checked): Finding[] {
   const staying = groupedBy([...after.findings, ...after.waived], questionKey);
@@ -147,14 +188,15 @@ export function judgePlan(checks: readonly Check[], inputs: Inputs, plans: Plans
   });
 
   const old = carriedOver(checks, after.findings, before.findings);
-  const changeBehind = changeFinder(changes, after);
+  const changeBehind = changeFinder(changes, after, live);
   const planFiles = new Set<unknown>([...changes, ...plans.kept, ...forgotten].map(({ source }) => source));
   const findings = after.findings.map((finding): Finding => {
     if (old.has(finding)) return asEarlier(finding);
     const isPlaced = finding.kind !== 'divergence' && planFiles.has(finding.terraform?.source);
     const change = isPlaced ? undefined : changeBehind(finding);
     const message = after.bases.get(finding.id)?.ifIntroduced ?? finding.message;
-    return { ...finding, message, introduced: true, terraform: change ? linkOf(change) : finding.terraform };
+    const terraform = change ? linkOf(change) : finding.terraform;
+    return { ...finding, message, introduced: true, terraform, ...leftBehind(finding, after, change) };
   });
 
   const changed = new Set([

@@ -9,11 +9,13 @@ import { type BlindSpot, blindSpot } from '../model/blind-spot.ts';
 import type { Finding } from '../model/finding.ts';
 import type { CodePlace } from '../model/fix.ts';
 import { FleetIndex } from '../model/fleet-index.ts';
+import { parseClusterId } from '../model/ids.ts';
 import type { Code, Site } from '../sources/terraform/code/index.ts';
 import type { CodedResource } from '../sources/terraform/plan-entry.ts';
 import type { Plans } from '../sources/terraform/plan.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 import type { JudgedPlan } from './judge.ts';
+import { PARTS } from './placed.ts';
 import { Reach } from './reach.ts';
 
 /** One argument, or one key of a map, that a finding is about. */
@@ -43,10 +45,17 @@ function leavesOf(value: unknown): string[] {
 }
 
 /** The arguments that may be behind a finding, the likeliest first. */
-function settingsOf({ kind, attribute: name, declared, fix }: Finding, resource: CodedResource, code: Code): Setting[] {
+function settingsOf(
+  { kind, cluster, attribute: name, declared, fix }: Finding,
+  resource: CodedResource,
+  code: Code,
+): Setting[] {
   const attribute = findAttribute(resource.level, name ?? '');
   const [, key, text, parent] = FIX_LINE.exec(fix?.terraform ?? '') ?? [];
-  const own = attribute?.derived?.from ?? (attribute ? [(attribute.entry?.of ?? attribute).path] : []);
+  // A cluster is also destroyed by a new project, location or name.
+  const was = resource.level === 'cluster' && !name ? parseClusterId(cluster ?? '') : undefined;
+  const renaming = PARTS.filter((part) => was && (resource.cluster[part] ?? was[part]) !== was[part]);
+  const own = attribute?.derived?.from ?? (attribute ? [(attribute.entry?.of ?? attribute).path] : renaming);
   const aliases = Object.entries(ALIASES[resource.level]).filter(([alias]) => alias.includes('boot_disk'));
   const wanted = text === undefined ? undefined : { value: code.valueOf(text), text };
   return (key ? [parent ? `${parent}.${key}` : key] : own)
@@ -116,7 +125,7 @@ function placeOf(finding: Finding, resource: CodedResource, code: Code, reach: R
   }
   const site = setting && sites && likeliest(sites, setting);
   if (site) return placeAt(site, reach.of(site, resource, setting.steps));
-  const block = code.blockSiteOf(resource);
+  const block = (!setting && code.entrySiteOf(resource)) || code.blockSiteOf(resource);
   return block && placeAt(block);
 }
 
@@ -144,9 +153,15 @@ export function located(judged: JudgedPlan, { coded }: Plans): JudgedPlan {
   const byAddress = groupedBy(resources, ({ address }) => address);
   const resourceOf = ({ cluster, pool, terraform, attribute }: Finding): CodedResource | undefined => {
     const same = byAddress.get(terraform?.address ?? '') ?? [];
-    const ofPlace = byPlace.get(`${cluster} ${pool}`) ?? [];
+    const isPeers = same.every((each) => isComplete(each.cluster) && clusterOf(each) !== cluster);
+    const isElsewhere = same.length > 0 && (isPeers || attribute === 'pools');
+    const ofPlace = (!isElsewhere && byPlace.get(`${cluster} ${pool}`)) || [];
     const level = pool !== null || (cluster === null && findAttribute('pool', attribute ?? '')) ? 'pool' : 'cluster';
-    const fitting = [...ofPlace, ...same.filter((each) => each.level === level)];
+    const ofLevel = same.filter((each) => each.level === level);
+    // A cluster that moves is deleted, and another is created at its address.
+    const staying = ofPlace.filter(({ isDeleted }) => !isDeleted || level === 'pool');
+    const created = ofLevel.filter(({ isDeleted }) => !isDeleted && level === 'cluster');
+    const fitting = [...staying, ...created, ...ofPlace, ...ofLevel.filter((each) => each.pool === pool), ...ofLevel];
     // A cluster lists all its pools, also those that have a resource of their own.
     return fitting.find(({ inline }) => inline === undefined) ?? fitting[0] ?? same[0];
   };
@@ -155,7 +170,9 @@ export function located(judged: JudgedPlan, { coded }: Plans): JudgedPlan {
     // Where the change behind a finding is a peer's, the fix is not for that code.
     const isOwn = resource && (!isComplete(resource.cluster) || clusterOf(resource) === finding.cluster);
     const place = resource && placeOf(isOwn ? finding : { ...finding, fix: undefined }, resource, code, reach);
-    return place ? { ...finding, fix: { ...finding.fix, code: place } } : finding;
+    if (!place) return finding;
+    const terraform = finding.terraform && { ...finding.terraform, address: resource.address };
+    return { ...finding, terraform, fix: { ...finding.fix, code: place } };
   });
   return { ...judged, findings, skipped: [...judged.skipped, ...unread(code, resources)] };
 }

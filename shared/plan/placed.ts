@@ -5,7 +5,7 @@ import type { ClusterRef } from '../model/ids.ts';
 import type { PlacedChange, PlannedChange } from '../model/terraform.ts';
 import { isComplete } from '../sources/terraform/resource.ts';
 
-const PARTS = ['project', 'location', 'name'] as const;
+export const PARTS = ['project', 'location', 'name'] as const;
 
 /** Finds the ids of the clusters that have the known parts of a reference. */
 function finder(refs: ClusterRef[], fleet: FleetIndex): (known: Partial<ClusterRef>) => string[] {

@@ -2,7 +2,6 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { renderDiff } from '../../shared/report/diff.ts';
-import { renderMarkdown } from '../../shared/report/markdown.ts';
 import { renderSarif } from '../../shared/report/sarif.ts';
 import { auditOf, gist, reportOf } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
@@ -120,6 +119,18 @@ test.each([
     `env/a.tfvars:1 size; ${PATCHED}`,
     VARIABLES,
   ],
+  ...['terraform.tfvars.json', 'z.auto.tfvars.json'].map((json) => [
+    `a file that ${json} overrides`,
+    { ...FROM_ROOT, 'terraform.tfvars': SIZE, [json]: { size: 'e2-medium' } },
+    `site/main.tf:3 ${POOL}.main`,
+    VARIABLES,
+  ]),
+  [
+    'a file that overrides one in JSON',
+    { ...FROM_ROOT, 'a.auto.tfvars.json': { size: 'x' }, 'b.auto.tfvars': SIZE, 'c.auto.tfvars.json': { other: 1 } },
+    `b.auto.tfvars:1 size; ${PATCHED}`,
+    VARIABLES,
+  ],
   [
     'one of two files that fit',
     { ...FROM_ROOT, 'a.tfvars': SIZE, 'b.tfvars': SIZE },
@@ -192,6 +203,25 @@ test('a changed reference gives its line, and no patch, to the finding in a peer
     .findings;
   expect([id, fix.code]).toEqual([EAST, { file: 'main.tf', line: 3, input: 'machine' }]);
 });
+
+test.each([{}, { labels: { a: 'b' } }])(
+  'a changed reference is named, with its own address and line, beside %j',
+  async (config) => {
+    const live = [cluster(WEB), cluster(EAST)];
+    const plans = planFor(
+      [live[0], withConfig(WEB, { machineType: 'e2-medium' })],
+      [live[1], withConfig(EAST, config)],
+    );
+    const matrix = `groups: { g: { clusters: [${WEB}, ${EAST}], reference: ${WEB}, pools: { main: { same: [machine_type] } } } }`;
+    const code = scratch({ 'main.tf': GIVEN + call('machine = "n2-standard-8"', 'east'), 'site/main.tf': SITE });
+    const [{ terraform, fix, advice }] = (await reportOf({ live, plans, matrix, code })).findings;
+    expect([terraform.address, fix]).toEqual([
+      `module.web.${POOL}.main`,
+      { code: { file: 'main.tf', line: 3, input: 'machine' } },
+    ]);
+    expect(advice).toContain(`This plan changes the reference ${WEB}`);
+  },
+);
 
 test('a file that does not parse costs only its lines, and is named', async () => {
   const files = { 'main.tf': GIVEN, 'broken.tf': 'resource "a" {{' };
@@ -285,34 +315,4 @@ test('a pool whose code has an empty list of zones stays in its own', async () =
   poolChange(plans).after.node_locations = [];
   const { findings } = await reportOf({ live: [cluster(WEB)], plans, matrix: rule('max_nodes_total: { max: 50 }') });
   expect(findings).toMatchObject([{ attribute: 'max_nodes_total', live: 60 }]);
-});
-
-describe('what nothing compares', () => {
-  const pools = (config, more) => cluster(WEB, { pools: { main: { config }, ...more } });
-  const plans = planFor([pools({}), pools({ labels: { a: 'b' } }, { extra: {} })]);
-
-  test('is a note if it is new, and not checked if it is changed', async () => {
-    const { findings, skipped } = await reportOf({ live: [pools({})], plans, matrix: 'projects: [acme]' });
-    expect(findings).toMatchObject([{ kind: 'plan', severity: 'info', pool: 'extra' }]);
-    expect(skipped).toMatchObject([{ reason: `The plan changes ${WEB}/main, which no rule and no peer reaches.` }]);
-  });
-
-  test('is nothing under a baseline', async () => {
-    const matrix = 'projects: [acme]\nbaseline: { pools: { expect: { machine_type: n2-standard-8 } } }';
-    expect(await reportOf({ live: [pools({})], plans, matrix })).toMatchObject({ findings: [], skipped: [] });
-  });
-});
-
-test("the comment leaves out other teams' waivers, findings and projects, and keeps its own group's", async () => {
-  const LAKE = 'data/us-east1/lake';
-  const live = [cluster(WEB), ...[EAST, LAKE].map((id) => withConfig(id, { spot: true, diskSizeGb: 20 }))];
-  const group = (ids) => `{ clusters: [${ids}], pools: { main: { expect: { spot: false, disk_size_gb: 100 } } } }`;
-  const matrix = `projects: [acme, data, unread]
-groups: { ours: ${group([WEB, EAST])}, theirs: ${group([LAKE])} }
-waivers: [{ attribute: spot, reason: Cheap }]`;
-  const report = await reportOf({ live, plans: planFor([live[0], withConfig(WEB, { labels: { a: 'b' } })]), matrix });
-  expect([report.waived.length, report.findings.length, report.skipped.length]).toEqual([2, 2, 1]);
-  const comment = renderMarkdown(report);
-  expect(comment).toMatch(/^### GKE parity: The plan keeps parity: 1 note, 1 waived\./);
-  expect(comment).not.toMatch(/lake|unread/);
 });

@@ -1,8 +1,8 @@
 // `gke-parity plan` with a script in Terraform's place, for what the real one cannot be made to do on cue.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, cpSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { cli, COMMAND, execute, ROOT, scratch, SEALED } from '../support/processes.ts';
 
@@ -54,6 +54,63 @@ test("both plans get the user's arguments, the second takes no lock, and their f
     expect.stringMatching(/^plan -lock=true -var a=b c -input=false/),
     expect.stringMatching(/^plan -lock=true -var a=b c -refresh=false -lock=false( -replace=\S+){4} -input=false/),
   ]);
+});
+
+test("the matrix is looked for in the code's folder too, and the report says when there is none", async () => {
+  const { cwd, plan } = checkout();
+  const args = ['plan', cwd, '--terraform', join(cwd, 'fake-terraform'), '--live', join(cwd, 'live.json')];
+  expect((await cli(args, { cwd: scratch() })).stdout).toContain('max_nodes_total differs');
+  rmSync(join(cwd, 'parity.yaml'));
+  const { stdout, stderr } = await plan();
+  expect(stdout).toContain('No matrix was found');
+  expect(stdout).toContain(`in the plan of ${basename(cwd)}\n`);
+  expect(stderr).toContain(`${basename(cwd)}.\n`);
+});
+
+test.each([
+  [
+    'a pool that leaves a list',
+    [/.*most = 2 .*\n/, ''],
+    ({ pool }) => Object.assign(pool, { actions: ['delete'], after: null }),
+    /pools differs[^→]*standby"\].google_container_node_pool.*\n +edit +terraform.tfvars:10, sites.standby.pools\n/,
+  ],
+  [
+    'a cluster that moves',
+    ['us-east1', 'us-west1'],
+    ({ cluster, pool }) => {
+      for (const each of [cluster, pool]) {
+        each.actions = ['delete', 'create'];
+        each.after = JSON.parse(JSON.stringify(each.after).replaceAll('us-east1', 'us-west1'));
+      }
+    },
+    /missing cluster[^→]*edit +terraform.tfvars:9, sites.standby.region\n[^]*adds a cluster[^→]*sites.standby\n/,
+  ],
+  [
+    'a reference that shrinks',
+    [/most = 20([^]*)most = 2/, 'most = 2$1most = 20'],
+    ({ pool, reference }) =>
+      ([pool.after.autoscaling, reference.after.autoscaling, reference.actions] = [
+        reference.after.autoscaling,
+        pool.after.autoscaling,
+        ['update'],
+      ]),
+    /"primary"\].*\n +edit +terraform.tfvars:5, sites.primary.pools\[0\].most\n +→ This plan changes the reference/,
+  ],
+])('%s is found at its own input', async (_name, [old, text], change, expected) => {
+  const { cwd, plan } = checkout();
+  const edit = (file, how) => writeFileSync(join(cwd, file), how(readFileSync(join(cwd, file), 'utf8')));
+  edit('terraform.tfvars', (all) => all.replace(old, text));
+  edit('plan.json', (all) => {
+    const json = JSON.parse(all);
+    const [, reference, cluster, pool] = json.resource_changes.map((each) => each.change);
+    const { primary, standby } = json.variables.sites.value;
+    change({ reference, cluster, pool });
+    standby.region = cluster.after.location;
+    primary.pools[0].most = reference.after.autoscaling[0].max_node_count;
+    standby.pools = pool.after ? [{ ...standby.pools[0], most: pool.after.autoscaling[0].max_node_count }] : [];
+    return JSON.stringify(json);
+  });
+  expect((await plan()).stdout).toMatch(expected);
 });
 
 test('a value from a flag has no patch, even if a file has it too', async () => {

@@ -18,7 +18,8 @@ export interface Folder {
 /** A plan's `-var` or `-var-file`. */
 export type VariableArgument = { name: string } | { file: string };
 
-const AUTOMATIC = ['terraform.tfvars', '*.auto.tfvars'];
+/** In the order in which Terraform loads them. */
+const AUTOMATIC = ['terraform.tfvars', 'terraform.tfvars.json', '*.auto.tfvars{,.json}'];
 const OVERRIDE = /(?:^|_)override\.\w+$/;
 
 export function isUnder(folder: string, path: string): boolean {
@@ -133,10 +134,17 @@ export class Folders {
       value !== undefined && agrees(value, dig(values, [name, 'value']));
     const entriesOf = (file?: Expression): [string, Expression][] =>
       [...(file?.fields ?? [])].filter(([name]) => name in values);
-    const load = (file?: Expression): void => entriesOf(file).forEach((entry) => written.set(...entry));
+    const load = (path: string): Expression | undefined => {
+      const file = this.#file(path);
+      // A file that has no lines to show still overrides the earlier ones, and one that cannot be read may.
+      const json = file ? {} : parseJson(this.#read(path) ?? '');
+      for (const name in isRecord(json) ? json : values) written.delete(name);
+      for (const entry of entriesOf(file)) written.set(...entry);
+      return file;
+    };
     for (const name in values) written.set(name, this.root.declared.get(`variable.${name}`)?.fields?.get('default'));
     const automatic = AUTOMATIC.flatMap(found);
-    for (const path of automatic) load(this.#file(path));
+    for (const path of automatic) load(path);
 
     // A folder that has code of its own is another root, and its variables are no concern of this one.
     const roots = new Set(found('*/**/*.tf').map((path) => dirname(path)));
@@ -152,9 +160,8 @@ export class Folders {
       if ('name' in argument) written.delete(argument.name);
       else {
         const path = resolve(cwd, argument.file);
-        const file = this.#file(path);
+        const file = load(path);
         used.add(path);
-        load(file);
         // Of two files that fit equally, either may be the plan's.
         for (const [name] of given ? [] : entriesOf(file))
           if (guessed.has(name) || !guessed.add(name)) written.delete(name);

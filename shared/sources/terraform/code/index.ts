@@ -242,6 +242,21 @@ export class Code {
     return found ?? { direct: [], all: () => [] };
   }
 
+  /** Its item in the nearest `for_each`, its own or a module call's. Once that is gone, the list that it was in. */
+  entrySiteOf({ address }: Declaration): Site | undefined {
+    let at = this.#block(address) ?? this.#scopeOf(address).module.call;
+    while (at && !at.at.fields?.has('for_each')) at = at.scope.module.call;
+    const item = at?.scope.names?.get('each.value');
+    const sources = (start: Term): Site[] =>
+      follow(start).flatMap((end) => {
+        const { kind, parts } = end.at;
+        if (kind !== 'for' && kind !== 'call') return isAbsent(end) ? [] : (this.#siteOf(end) ?? []);
+        return parts.slice(0, kind === 'for' ? 1 : undefined).flatMap((part) => sources(term(part, end.scope)));
+      });
+    const nearest = (start: Term): Site | undefined => sources(start).sort((a, b) => a.depth - b.depth)[0];
+    return item && unlessCircular(() => nearest(item) ?? nearest(term(item.at, item.scope)));
+  }
+
   /** The resource's own block or, where that is gone or is not the user's, the nearest module call that is. */
   blockSiteOf({ address }: Declaration): Site | undefined {
     let at = this.#block(address) ?? this.#scopeOf(address).module.call;
