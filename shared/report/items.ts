@@ -83,11 +83,14 @@ export function acknowledgedText({ acknowledged: ack }: Pick<Finding, 'acknowled
 /** Missing credentials hide two hundred projects for one reason, which is said once. */
 export function blindSpotsByCause(
   spots: BlindSpot[],
-): { sources: string[]; projects: string[]; reason: string; advice: string }[] {
+): { sources: string[]; projects: string[]; clusters?: string[]; reason: string; advice: string }[] {
   return [...groupedBy(spots, ({ reason, advice }) => reason + advice).values()].map((same) => ({
     ...(same[0] as BlindSpot),
     sources: same.map(({ source }) => source),
     projects: [...new Set(same.flatMap(({ scope }) => scope.projects ?? []))],
+    clusters: same.every(({ scope }) => scope.clusters?.length)
+      ? same.flatMap(({ scope }) => scope.clusters ?? [])
+      : undefined,
   }));
 }
 
