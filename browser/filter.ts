@@ -4,12 +4,13 @@
  * - `data-row` is one thing that can be filtered, by its `data-cluster`, `data-group`, `data-tones` and text.
  * - `data-same` has no difference, `data-unmarked` no finding, and `data-upgrade` is GKE's own.
  * - `data-always` is never filtered. It lists the projects in whose views it comes first.
+ * - `data-about` keeps such a row to the overview, and to the views that have one of those clusters.
  * - `data-box` is hidden once all its rows are. Its `data-words` count as text of each of them.
  * - `data-views` lists the views that a section is in. A search looks in all sections.
  * - `data-limit` shows that many of its rows, and a button for the rest.
  */
 import { all } from './dom.ts';
-import { namesOf, type Scope, scopeTest } from './scope.ts';
+import { clustersAt, namesOf, type Scope, scopeTest } from './scope.ts';
 
 export const FILTERS = ['q', 'severity', 'differences', 'upgrades'];
 
@@ -42,6 +43,10 @@ export function wordsOf(query: URLSearchParams): string[] {
   return (query.get('q') ?? '').toLowerCase().split(/\s+/).filter(Boolean);
 }
 
+function isAboutOthers({ dataset: { about } }: HTMLElement, { view, clusters }: Scope): boolean {
+  return view !== 'overview' && about !== undefined && !clustersAt(about).some((id) => clusters.has(id));
+}
+
 /** The rows that the view has and the filters let through. */
 export function rowsIn(scope: Scope, query: URLSearchParams): Set<HTMLElement> {
   const [isInScope, severity, asked] = [scopeTest(scope), query.get('severity'), wordsOf(query)];
@@ -50,7 +55,7 @@ export function rowsIn(scope: Scope, query: URLSearchParams): Set<HTMLElement> {
   const elsewhere = `[data-views]:not([data-views~="${scope.view}"])`;
   const passes = (row: HTMLElement): boolean => {
     const { tones = '', same, unmarked, upgrade, always } = row.dataset;
-    if (always === undefined && !isInScope(row)) return false;
+    if (always === undefined ? !isInScope(row) : isAboutOthers(row, scope)) return false;
     if (words.length === 0 && (row.closest(elsewhere) || (scope.view === 'overview' && unmarked !== undefined)))
       return false;
     if (query.get('differences') && same !== undefined) return false;
@@ -79,7 +84,7 @@ export interface Showing {
 }
 
 export function showRows(wanted: Set<HTMLElement>, { scope, query, expanded, target }: Showing): void {
-  for (const row of rows) row.hidden = row.dataset.always === undefined && !wanted.has(row);
+  for (const row of rows) row.hidden = row.dataset.always === undefined ? !wanted.has(row) : isAboutOthers(row, scope);
   for (const box of all('[data-box]')) box.hidden = !box.querySelector('[data-row]:not([hidden])');
   const isFirst = firstTest(scope, wordsOf(query));
   for (const [at, { list, own, button }] of lists.entries()) {

@@ -24,8 +24,10 @@ const groupRows = rowsBy('[data-members]', 'group');
 const projectRows = rowsBy('[data-project]', 'project');
 const idsByIndex = new Map([...clusterRows].map(([id, row]) => [Number(row.dataset.index), id]));
 
-function membersOf(group: string): string[] {
-  return (groupRows.get(group)?.dataset.members?.split(',').filter(Boolean) ?? []).flatMap((range) => {
+const membersOf = (group: string): string[] => clustersAt(groupRows.get(group)?.dataset.members);
+
+export function clustersAt(ranges?: string): string[] {
+  return (ranges?.split(',').filter(Boolean) ?? []).flatMap((range) => {
     const [first = 0, last = first] = range.split('-').map(Number);
     return Array.from({ length: last - first + 1 }, (_item, at) => idsByIndex.get(first + at) ?? '');
   });

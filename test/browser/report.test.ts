@@ -99,6 +99,17 @@ describe('a report', () => {
     await shows(() => seen('#scope h2')).toEqual(['Group ci']);
   });
 
+  test("a cluster's view leaves out what was not checked in others, and its pools' badge is its finding's", async () => {
+    const spot = (id) => ({ id, source: `skip ${id}`, reason: id, advice: '', scope: { clusters: [id] } });
+    const findings = small.report.findings.map((finding) => ({ ...finding, severity: 'info' }));
+    const report = { ...small.report, findings, skipped: [WEST, TRUSTED].map(spot) };
+    const { page, seen } = await open({ ...small, report }, `#cluster=${WEST}`);
+    expect(await seen('#not-checked .place')).toEqual([`skip ${WEST}`]);
+    expect(await seen('#pools h3 .badge.info')).toEqual([expect.stringMatching(/zone.* differs/)]);
+    await page.getByText('← Whole report').click();
+    await shows(() => seen('#not-checked .place')).toHaveLength(2);
+  });
+
   test('one cause is one item, with what follows from it', async () => {
     const { seen } = await open(small, `#cluster=${WEST}`);
     expect(await seen('#findings h3')).toEqual([expect.stringContaining('zone_count differs')]);

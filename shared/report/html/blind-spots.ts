@@ -1,4 +1,4 @@
-// What could not be read, and what was not checked. No view or filter hides these, since any of them may hide a finding.
+// What could not be read, and what was not checked. No filter hides these, and no view a blind spot, which may hide any finding.
 import { listed } from '../../base/text.ts';
 import type { BlindSpot } from '../../model/blind-spot.ts';
 import { blindSpotsByCause } from '../items.ts';
@@ -7,10 +7,14 @@ import type { FleetView } from './fleet-view.ts';
 import { html, type Markup } from './markup.ts';
 import { prose, section, viewLink } from './parts.ts';
 
-function causes(spots: BlindSpot[]): Markup {
+function causes(spots: BlindSpot[], known?: FleetView['clusters']): Markup {
+  const about = (ids: string[] = []): Markup | false => {
+    const indexes = [...new Set(ids.map((id) => known?.get(id)?.index))];
+    return ids.length > 0 && !indexes.includes(undefined) && html` data-about="${indexes.join()}"`;
+  };
   const rows = blindSpotsByCause(spots).map(
-    ({ sources, projects, reason, advice }) =>
-      html`<li class="finding" data-row data-always="${projects.join(' ')}"><div><p class="place">${listed(sources, 20)}</p><p>${prose(reason)}</p></div><div class="remedy"><p class="advice">${prose(advice)}</p></div></li>`,
+    ({ sources, projects, clusters, reason, advice }) =>
+      html`<li class="finding" data-row data-always="${projects.join(' ')}"${about(clusters)}><div><p class="place">${listed(sources, 20)}</p><p>${prose(reason)}</p></div><div class="remedy"><p class="advice">${prose(advice)}</p></div></li>`,
   );
   return html`<div class="card incomplete" data-limit="3"><ul>${rows}</ul></div>`;
 }
@@ -18,7 +22,7 @@ function causes(spots: BlindSpot[]): Markup {
 /** A long list of causes is folded, so the unread projects are all named above it. */
 export function blindSections(
   { blind_spots: spots, skipped }: Report,
-  { projects }: FleetView,
+  { projects, clusters }: FleetView,
 ): Record<'spots' | 'skipped', Markup | false> {
   const links = projects
     .filter(({ isUnread }) => isUnread)
@@ -29,6 +33,12 @@ export function blindSections(
     spots: spots.length > 0 && section('blind-spots', 'Blind spots', [unread, causes(spots)], undefined, remark),
     skipped:
       skipped.length > 0 &&
-      section('not-checked', 'Not checked', causes(skipped), undefined, 'the audit is complete without these'),
+      section(
+        'not-checked',
+        'Not checked',
+        causes(skipped, clusters),
+        undefined,
+        'the audit is complete without these',
+      ),
   };
 }

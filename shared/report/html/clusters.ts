@@ -2,8 +2,9 @@
 import { counted, listed } from '../../base/text.ts';
 import type { Finding } from '../../model/finding.ts';
 import { projectOf } from '../../model/ids.ts';
+import { heading } from '../finding-text.ts';
 import type { PoolSummary, ZoneMap } from '../overview.ts';
-import { type ClusterView, isSame } from './fleet-view.ts';
+import { type ClusterView, isSame, toneOf } from './fleet-view.ts';
 import { html, type Markup } from './markup.ts';
 import { badge, section, stateAttributes, stateBadges, viewLink } from './parts.ts';
 
@@ -61,7 +62,7 @@ function poolsCard({ id, name, findings, state, isUnusual }: ClusterView, map: Z
     map.wholeRegion ?? map.zones.some((zone) => map.pools.every(({ zones }) => !zones.includes(zone)));
   return html`
     <article class="card pools" id="cluster=${id}" data-row data-cluster="${id}"${stateAttributes(state, isUnusual || !isWholeRegion || map.down.length > 0)}>
-      <h3>${viewLink('cluster', id, name)} <small>${[id, map.version, map.channel].filter(Boolean).join(' · ')}</small> ${odd[0] && html`<a href="#${odd[0].id}">${badge('warning', 'zones differ')}</a>`}</h3>
+      <h3>${viewLink('cluster', id, name)} <small>${[id, map.version, map.channel].filter(Boolean).join(' · ')}</small> ${odd[0] && html`<a href="#${odd[0].id}">${badge(toneOf(odd[0]), heading(odd[0]))}</a>`}</h3>
       ${rows.length > 0 ? html`<table class="list"><thead><tr>${heads}</tr></thead><tbody>${rows}</tbody></table>` : html`<p class="soft">It has no pools, except any that GKE manages.</p>`}
       ${!isWholeRegion && html`<p>${badge('incomplete', 'zones not read')} Only the zones in use are shown. ${map.region} may have others, and any may be down.</p>`}
     </article>`;
