@@ -15,6 +15,13 @@ const AWKWARD = 'a "b" \\ ${c} %{d} $${e}\n\u202e';
 const MISTAKES =
   /Unsupported|unconfigurable|Computed|Incorrect attribute value type|Invalid (?:ref|expr|char|block|multi|escape)/;
 
+/** Arguments and blocks that came with providers later than the one that is installed. */
+const LATER = `agent_sandbox_config crash_loop_back_off custom_node_init dataplane_optimization_mode gpudirect_strategy
+  grace_termination_duration high_scale_checkpointing_config node_creation_config node_image_config node_readiness_config
+  pdb_timeout_duration recurring_maintenance_window shutdown_grace_period_critical_pods_seconds shutdown_grace_period_seconds
+  slurm_operator_config taint_config exclusion_until_end_of_support`.split(/\s+/);
+const isOfLaterProvider = (path) => path.split('.').some((name) => LATER.includes(name));
+
 function sample({ type, children }) {
   if (children.length > 0) return [Object.fromEntries(children.map((child) => [child.key, sample(child)]))];
   return { flag: true, number: 1, list: ['a'], scopes: ['a'], map: { 'a/b': 'c' } }[type] ?? 'a';
@@ -28,9 +35,8 @@ function resourceWith(attribute, code, at) {
 }
 
 test('every line names an argument that the provider takes', async () => {
-  // The settings that are notes between peers came with providers later than the one that is installed.
   const settings = Object.values(CATALOGUE).flatMap(({ attributes }) =>
-    attributes.filter(({ derived, noteBetweenPeers }) => !derived && !noteBetweenPeers),
+    attributes.filter(({ derived, path }) => !derived && !isOfLaterProvider(path)),
   );
   const resources = settings.flatMap((attribute, at) => {
     const values = {
