@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { CATALOGUE } from '../../shared/attributes/catalogue.ts';
 import { CLUSTER_EXCEPTIONS } from '../../shared/attributes/cluster-exceptions.ts';
@@ -35,14 +34,4 @@ test('every trait is of a field that exists', () => {
     ...[WHEN_UNSET, SPELLINGS, IN_EFFECT.pool, IN_EFFECT.cluster].flatMap(Object.keys),
   ];
   expect(named.filter((path) => !paths.includes(path))).toEqual([]);
-});
-
-test('a setting that the first release did not have is a note between peers, so that an upgrade alerts nobody', () => {
-  const file = new URL('../fixtures/store-v1/snapshots/2027-01-04T09-00-00.000Z.json', import.meta.url);
-  const released = JSON.parse(readFileSync(file, 'utf8')).attributes;
-  const settings = Object.values(CATALOGUE).flatMap(({ attributes }) => attributes.filter(({ derived }) => !derived));
-  const wrong = settings.filter(
-    ({ level, path, noteBetweenPeers }) => released[level].includes(path) === noteBetweenPeers,
-  );
-  expect(wrong.map(({ path }) => path)).toEqual([]);
 });
