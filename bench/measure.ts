@@ -40,7 +40,7 @@ export function growth({ seconds, cpuSeconds = 0 }: Measured, usual?: Measured):
 }
 
 /** As the Terraform module sets it for that many GiB of memory. */
-export const heapFor = (memory: number): string => `--max-old-space-size=${512 * memory} --max-semi-space-size=16`;
+export const heapFor = (memory: number): string => `--max-old-space-size=${576 * memory} --max-semi-space-size=16`;
 export const WITH_PEAK = `--import ${pathToFileURL(join(ROOT, 'bench/peak.js')).href}`;
 
 type Usage = Required<Pick<Measured, 'megabytes' | 'cpuSeconds'>>;

@@ -3,7 +3,7 @@ locals {
   timeout_seconds = var.deadline_seconds + 60
 
   # Half of the memory. Left to itself, Node may size its heap by the host and collect too late.
-  heap_megabytes = 512 * tonumber(trimsuffix(var.memory, "Gi"))
+  heap_megabytes = 576 * tonumber(trimsuffix(var.memory, "Gi"))
 
   functions = {
     on_demand = {

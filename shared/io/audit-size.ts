@@ -17,8 +17,8 @@ const BYTES_EACH = {
 /** Node and the libraries take this much, whatever the fleet. */
 export const FIXED_BYTES = 100 * MIB;
 
-/** The rest is the room that garbage collection needs. */
-const SHARE_FOR_FLEET = 0.85;
+/** The rest is room for the ledger, the history and garbage collection. */
+const SHARE_FOR_FLEET = 0.75;
 
 export type Counted = keyof typeof BYTES_EACH;
 

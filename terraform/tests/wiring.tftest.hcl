@@ -53,7 +53,7 @@ run "functions" {
           GKE_PARITY_DEADLINE = "240s"
           GKE_PARITY_MATRIX   = "gs://acme-ops-gke-parity/deploy/parity.yaml"
           GKE_PARITY_STORE    = "gs://acme-ops-gke-parity"
-          NODE_OPTIONS        = "--max-old-space-size=512 --max-semi-space-size=16"
+          NODE_OPTIONS        = "--max-old-space-size=576 --max-semi-space-size=16"
         }),
       ]
     ]))
