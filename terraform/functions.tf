@@ -2,7 +2,7 @@ locals {
   # A run ends itself at its deadline. The margin covers a cold start and giving back the lease.
   timeout_seconds = var.deadline_seconds + 60
 
-  # Half of the memory. Left to itself, Node may size its heap by the host and collect too late.
+  # A little over half of the memory. Left to itself, Node may size its heap by the host and collect too late.
   heap_megabytes = 576 * tonumber(trimsuffix(var.memory, "Gi"))
 
   functions = {
