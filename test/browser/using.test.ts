@@ -114,8 +114,15 @@ describe('a page in the bucket', () => {
     await snap('bucket', false);
     const [ack, waive, waiver] = await seen('.current .act pre');
     const words = (await execute('sh', ['-c', `printf '%s\\n' ${ack}`])).stdout.trim().split('\n');
-    expect((await cli(words.slice(1), { env: timeline.env })).exit).toBe(0);
-    expect(JSON.parse(standIn.buckets.text(LEDGER)).open[finding.id].ack.reason).toBe('SAY WHY');
+    expect(
+      (
+        await cli(
+          words.slice(1).map((word) => word.replace('SAY WHY', 'On it')),
+          { env: timeline.env },
+        )
+      ).exit,
+    ).toBe(0);
+    expect(JSON.parse(standIn.buckets.text(LEDGER)).open[finding.id].ack.reason).toBe('On it');
     expect([waive, await page.locator('form[method=post]').count()]).toEqual([having(`waive ${finding.id} --for`), 0]);
     timeline.matrix = { more: `waivers:\n  ${waiver.replace('SAY WHY', 'Smaller on purpose')}` };
     expect((await timeline.run()).report.waived).toMatchObject([{ id: finding.id }]);
