@@ -97,7 +97,7 @@ export function explainer(
   );
   // A cluster has two pools for a moment while one replaces the other, which can leave any peer without a match.
   const locksByGroup = new Map(
-    groups.map(({ name, members }) => [
+    (applying.length > 0 ? groups : []).map(({ name, members }) => [
       name,
       members.flatMap(({ place }) => locksByCluster.get(place.cluster.id) ?? []),
     ]),
