@@ -1,5 +1,5 @@
 // A fleet from a seed: clusters of five pools that one module built, their states, and drift planted in a few.
-import { cluster, FIXED, REGIONS } from '../test/support/clusters.ts';
+import { AUTHORITY, cluster, FIXED, REGIONS } from '../test/support/clusters.ts';
 import { stateOf } from '../test/support/states.ts';
 
 export interface Size {
@@ -58,6 +58,8 @@ function build(size: Size, project: string, index: number, isLive: boolean) {
   });
   return cluster(`${project}/${regions[(index + SEED) % regions.length]}/${name}`, {
     pools: Object.fromEntries(pools),
+    // Each real cluster has a certificate of its own. Text after its end is ignored.
+    masterAuth: { clusterCaCertificate: btoa(atob(AUTHORITY) + name), clientCertificateConfig: {} },
   });
 }
 

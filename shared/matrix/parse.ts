@@ -64,7 +64,8 @@ export function parseMatrixFor(extensions: Extensions, text: string, file: strin
     Object.entries(data).filter(([key, value]) => !key.startsWith('x-') && (value !== null || key === 'slack')),
   );
   const names = clusterNamesOf(sections.clusters);
-  const result = matrixSchema(names, extensions).safeParse(sections);
+  // The schema is made for this file and used once, so compiling it would cost more than it saves.
+  const result = matrixSchema(names, extensions).safeParse(sections, { jitless: true });
   for (const issue of result.error?.issues ?? []) report(issue, complain);
   crossCheck(sections, names, complain);
   if (!result.data || mistakes.length > 0) throw withCauses(mistakes);

@@ -7,10 +7,12 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Pair,
   parseDocument,
   visit,
 } from 'yaml';
 import { messageOf } from '../base/errors.ts';
+import { groupedBy } from '../base/grouped.ts';
 import type { Path } from './parts.ts';
 import { wrongSpacesIn } from './wrong-spaces.ts';
 
@@ -28,6 +30,8 @@ export interface Parsed {
   lineOf: (path: Path) => number;
 }
 
+const pairsByKey = new WeakMap<object, Map<unknown, Pair[]>>();
+
 /** Where the entry at `key` is written, following aliases and merge keys. */
 function entryIn(
   document: Document,
@@ -38,10 +42,11 @@ function entryIn(
   if (isSeq(node))
     return node.items[Number(key)] ? { at: node.items[Number(key)], value: node.items[Number(key)] } : undefined;
   if (!isMap(node)) return undefined;
-  const named = (name: string) => node.items.filter((pair) => isScalar(pair.key) && pair.key.source === name);
-  const [own] = named(String(key));
+  const pairs = pairsByKey.get(node) ?? groupedBy(node.items, (pair) => (isScalar(pair.key) ? pair.key.source : null));
+  pairsByKey.set(node, pairs);
+  const [own] = pairs.get(String(key)) ?? [];
   if (own) return { at: own.key, value: own.value };
-  const merged = named('<<').flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
+  const merged = (pairs.get('<<') ?? []).flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
   return merged.map((source) => entryIn(document, source, key)).find(Boolean);
 }
 

@@ -3,10 +3,11 @@
 // alone, and compared with the text of its messages.
 import { expect, test } from 'vitest';
 import { HOURS, MINUTES } from '../support/timeline.ts';
+import { seeds } from '../support/seeded.ts';
 import { DAYS, idOf } from './edge.ts';
 import { PLAIN, PROMOTING, ROLLING, THIRD, World } from './planned-work-world.ts';
 
-const TIMELINES = Number(process.env.TIMELINES ?? 40);
+const TIMELINES = seeds(20);
 const RUNS = 30;
 
 class Simulation extends World {

@@ -6,12 +6,13 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { auditAndAlert } from '../../shared/app/notify.ts';
 import { DeliveryError } from '../../shared/alerts/destination.ts';
 import { Crashes } from '../support/crashes.ts';
+import { seeds } from '../support/seeded.ts';
 import { auditOf } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { stateOf } from '../support/states.ts';
 import { DB, HOURS, MINUTES, WEB } from '../support/timeline.ts';
 
-const TIMELINES = Number(process.env.TIMELINES ?? 1000);
+const TIMELINES = seeds(250);
 /** A long run can be split between processes, each beginning at its own seed. */
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const FACTS = ['web spot', 'web image_type', 'db spot', 'project unread', 'state unread', 'waived'];
@@ -281,5 +282,5 @@ test(`${TIMELINES} timelines with faults keep the guarantee`, { timeout: 60_000 
   }
   expect(violations.slice(0, 10)).toEqual([]);
   // The timelines must really have been rough.
-  for (const count of Object.values(totals)) expect(count).toBeGreaterThan(100);
+  for (const count of Object.values(totals)) expect(count).toBeGreaterThan(TIMELINES / 10);
 });

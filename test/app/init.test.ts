@@ -6,7 +6,7 @@ import { cluster, idOf, merge, REGIONS, withConfig } from '../support/clusters.t
 import { MACHINE_TYPES } from '../support/compute.ts';
 import { init } from '../support/init.ts';
 import { organisation } from '../support/organisation.ts';
-import { seeded } from '../support/seeded.ts';
+import { seeded, seeds } from '../support/seeded.ts';
 import { region } from '../support/stand-in/quotas.ts';
 
 const TWO_MONTHS_ON = NOW + 61 * 86_400_000;
@@ -215,7 +215,7 @@ test('over untidy organisations, the first audit is clean and any one later chan
     () => ({ legacyAbac: { enabled: true } }),
     () => ({ resourceLabels: { debug: 'on' } }),
   ];
-  for (let seed = 1; seed <= Number(process.env.FLEETS ?? 4); seed++) {
+  for (let seed = 1; seed <= seeds(4); seed++) {
     const random = seeded(seed);
     const pick = (items) => items[Math.floor(random() * items.length)];
     const [labelled, ids] = [seed % 2 === 1, organisation().map(idOf)];

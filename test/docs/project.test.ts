@@ -29,10 +29,11 @@ const MATRICES = [
   ...under('examples', 'parity.yaml').map((path) => [path, read(path)]),
 ];
 
+const validate = new Ajv2020({ strict: false }).compile(JSON.parse(read('parity.schema.json')));
+
 test.each(MATRICES)('the matrix in %s loads, and editors accept it', (name, text) => {
   const whole = text.includes('version: 1') ? text : `version: 1\n${text}`;
   expect(parseMatrix(whole, name)).toBeDefined();
-  const validate = new Ajv2020({ strict: false }).compile(JSON.parse(read('parity.schema.json')));
   expect(validate(parse(whole, { merge: true })) || validate.errors).toBe(true);
   expect(validate({ version: 1, grops: {} })).toBe(false);
 });

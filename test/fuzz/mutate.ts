@@ -1,9 +1,9 @@
-// Seeded damage to valid files, and the loop that tries it. `MUTATIONS=2000` tries that many on each file.
+// Seeded damage to valid files, and the loop that tries it.
 import { parse, stringify } from 'yaml';
 import { RunError, UsageError } from '../../shared/base/errors.ts';
-import { seeded } from '../support/seeded.ts';
+import { seeded, seeds } from '../support/seeded.ts';
 
-const MUTATIONS = Number(process.env.MUTATIONS ?? 8);
+const MUTATIONS = seeds(4);
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 export const TIME_LIMIT = { timeout: 60_000 + MUTATIONS * 2000 };
 

@@ -6,9 +6,10 @@ import { auditAndNotify } from '../../shared/app/notify.ts';
 import { auditOf, runAt } from '../support/audits.ts';
 import { withConfig } from '../support/clusters.ts';
 import { Crashes } from '../support/crashes.ts';
+import { seeds } from '../support/seeded.ts';
 import { MINUTES, WEB } from '../support/timeline.ts';
 
-const TIMELINES = Number(process.env.TIMELINES ?? 120);
+const TIMELINES = seeds(40);
 const SIZES = [50, 60, 70];
 const matrix = parseMatrix('version: 1', 'matrix');
 

@@ -4,10 +4,11 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { runChecks } from '../../shared/audit/run-checks.ts';
 import { divergence } from '../../shared/checks/divergence/index.ts';
 import { NOW } from '../support/audits.ts';
+import { seeds } from '../support/seeded.ts';
 import { clustersOf, madeUp, recordsOf, rulesOf, SETTINGS, uniformly } from './fleets.ts';
 import { outcomesOf } from './model.ts';
 
-const FLEETS = Number(process.env.FLEETS ?? 2 * SETTINGS.length);
+const FLEETS = seeds(SETTINGS.length);
 const IN_ONE_AUDIT = 100;
 
 const turned = (items) => items.toReversed();

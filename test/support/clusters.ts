@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 export const VERSION = '1.34.2-gke.1200000';
 
 /** A self-signed certificate whose key was never kept. It expires in May 2054. */
-const AUTHORITY = btoa(`-----BEGIN CERTIFICATE-----
+export const AUTHORITY = btoa(`-----BEGIN CERTIFICATE-----
 MIIBezCCASGgAwIBAgIUBPQFRl1aZyFnbpUlTiQiaXw3my4wCgYIKoZIzj0EAwIw
 EjEQMA4GA1UEAwwHZXhhbXBsZTAgFw0yNjEyMzEwOTUyMDFaGA8yMDU0MDUxODA5
 NTIwMVowEjEQMA4GA1UEAwwHZXhhbXBsZTBZMBMGByqGSM49AgEGCCqGSM49AwEH

@@ -8,3 +8,6 @@ export function seeded(seed) {
     return (state >>> 0) / 2 ** 32;
   };
 }
+
+/** How many seeds a test plays. `EFFORT=10` plays ten times as many. */
+export const seeds = (usual) => Math.ceil(usual * Number(process.env.EFFORT ?? 1));

@@ -97,12 +97,11 @@ function byValue({ members }: GroupView): Layout {
   };
 }
 
-function linesOf({ members, findings }: GroupView, section: Section): Line[] {
-  const ofCluster = new Map(members.map((member) => [member.id, member.findings]));
+const placeOf = ({ cluster, pool }: Pick<Finding, 'cluster' | 'pool'>): string => `${cluster}/${pool ?? ''}`;
+
+function linesOf({ findings }: GroupView, byPlace: Map<string, Finding[]>, section: Section): Line[] {
   const placed = section.columns.flatMap((column) =>
-    (ofCluster.get(column.cluster) ?? [])
-      .filter(({ kind, pool }) => kind === 'divergence' && pool === column.pool)
-      .map((finding): [PlaceValues, Finding] => [column, finding]),
+    (byPlace.get(placeOf(column)) ?? []).map((finding): [PlaceValues, Finding] => [column, finding]),
   );
   const byAttribute = groupedBy(placed, ([, finding]) => finding.attribute);
   return section.attributes.map((path, at) => ({
@@ -123,8 +122,10 @@ export function gridOf(view: GroupView): { grid: Markup; isMarked: boolean } {
   const { group, members } = view;
   const isCounted = members.length > MOST_COLUMNS || group.sections.some(({ tallies }) => tallies);
   const layout = isCounted ? byValue(view) : byColumn(view);
+  const differences = members.flatMap(({ findings }) => findings.filter(({ kind }) => kind === 'divergence'));
+  const byPlace = groupedBy(differences, placeOf);
   const bodies = group.sections.map((section) => {
-    const lines = linesOf(view, section);
+    const lines = linesOf(view, byPlace, section);
     const rows = lines.map((line) => {
       const tones = new Set([...line.odd.values(), ...(line.tie ? [line.tie] : [])].map(toneOf));
       const { values } = talliesIn(line);

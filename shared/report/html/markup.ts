@@ -18,6 +18,10 @@ function sourceOf(content: HtmlContent): string {
   return inert(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
-export function html(parts: TemplateStringsArray, ...contents: HtmlContent[]): Markup {
-  return new Markup(parts.map((part, at) => part.replace(/\n\s*/g, '') + sourceOf(contents[at])).join(''));
+const unindented = new WeakMap<TemplateStringsArray, string[]>();
+
+export function html(template: TemplateStringsArray, ...contents: HtmlContent[]): Markup {
+  const parts = unindented.get(template) ?? template.map((part) => part.replace(/\n\s*/g, ''));
+  unindented.set(template, parts);
+  return new Markup(parts.map((part, at) => part + sourceOf(contents[at])).join(''));
 }

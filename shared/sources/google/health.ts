@@ -1,4 +1,4 @@
-import { X509Certificate } from 'node:crypto';
+import { hash, X509Certificate } from 'node:crypto';
 import { dig, type Raw, rawRecords, rawText } from '../../base/json.ts';
 import type { Health } from '../../model/fleet.ts';
 
@@ -22,11 +22,18 @@ export function healthOf(raw: Raw): Health | undefined {
   return { status, ...(conditions.length > 0 && { conditions }), ...(blueGreenEnds && { blueGreenEnds }) };
 }
 
+/** By the certificate's hash. Parsing one takes longer than reading all the rest of its cluster. */
+const expiries = new Map<string, string>();
+
 /** When a cluster's certificate authority expires. Undefined where the certificate is left out or scrubbed. */
 export function authorityExpiry(cluster: Raw): string | undefined {
+  const certificate = rawText(dig(cluster, ['masterAuth', 'clusterCaCertificate']));
+  const key = hash('sha256', certificate);
   try {
-    const pem = Buffer.from(rawText(dig(cluster, ['masterAuth', 'clusterCaCertificate'])), 'base64');
-    return new Date(new X509Certificate(pem).validTo).toISOString();
+    const expiry =
+      expiries.get(key) ?? new Date(new X509Certificate(Buffer.from(certificate, 'base64')).validTo).toISOString();
+    expiries.set(key, expiry);
+    return expiry;
   } catch {
     return undefined;
   }
