@@ -1,18 +1,7 @@
 #!/usr/bin/env node
 import module from 'node:module';
-import { CommanderError } from 'commander';
-import { RunError, UsageError } from '../shared/base/errors.ts';
-import { EXIT, exitEarly } from './exit.ts';
-
-function explain(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.clean : EXIT.usage;
-  const isExplained = error instanceof UsageError || error instanceof RunError;
-  const stack = error instanceof Error ? error.stack : String(error);
-  process.stderr.write(
-    `${isExplained ? error.message : `This is a bug in gke-parity. Please report it, with this stack:\n${stack}`}\n`,
-  );
-  return error instanceof UsageError ? EXIT.usage : EXIT.incomplete;
-}
+import { RunError } from '../shared/base/errors.ts';
+import { EXIT, exitEarly, explain } from './exit.ts';
 
 let hasCrashed = false;
 
@@ -30,6 +19,8 @@ process.on('beforeExit', () => crash(new Error('The command was left waiting for
 process.on('exit', () => {
   if (hasCrashed) process.exitCode = EXIT.incomplete;
 });
+
+for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(signal, () => exitEarly(EXIT.interrupted));
 
 function checkOutput(error?: NodeJS.ErrnoException | null): void {
   // A reader such as `head` may stop early, which is no failure.

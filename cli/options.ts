@@ -13,7 +13,7 @@ import { PROJECT_ID } from '../shared/model/ids.ts';
 import type { Format } from '../shared/report/render.ts';
 import { type LoadedMatrix, NO_MATRIX } from '../shared/sources/matrix-file.ts';
 import { addressMistake } from '../shared/sources/terraform/backends/index.ts';
-import { cleanups, EXIT, exitEarly } from './exit.ts';
+import { cleanups } from './exit.ts';
 import { note, progressLine } from './terminal.ts';
 
 export const DEFAULT_MATRIX = 'parity.yaml';
@@ -41,8 +41,6 @@ function timeOf(text: string): number {
   return time;
 }
 
-const stop = (): void => exitEarly(EXIT.interrupted);
-
 export function runFor({ now }: FleetOptions, showsProgress = true): Run {
   const run = startRun(
     readSettings(),
@@ -51,7 +49,6 @@ export function runFor({ now }: FleetOptions, showsProgress = true): Run {
     },
     now === undefined ? undefined : timeOf(now),
   );
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.off(signal, stop).on(signal, stop);
   return { ...run, cleanups, progress: showsProgress ? progressLine() : undefined };
 }
 

@@ -1,6 +1,7 @@
 // The commands and their flags. Each command's code is loaded only when it runs, which keeps --help quick.
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { endProgress } from './terminal.ts';
 
 const { version } = createRequire(import.meta.url)('gke-parity/package.json') as { version: string };
 
@@ -80,7 +81,7 @@ function define<Options>(program: Command, { usage, summary, options, examples, 
   for (const option of options) command.addOption(option);
   command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
   command.action(async () => {
-    process.exitCode = await (await load())(command.opts() as Options, ...command.args);
+    process.exitCode = await (await load())(command.opts() as Options, ...command.args).finally(endProgress);
   });
 }
 

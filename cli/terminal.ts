@@ -8,11 +8,19 @@ const CLEAR_LINE = '\r\x1b[K';
 const QUIET_START = 1000;
 
 let isProgressShown = false;
+let drawing: NodeJS.Timeout | undefined;
 
 function clearProgress(): void {
   if (isProgressShown) process.stderr.write(CLEAR_LINE);
   isProgressShown = false;
 }
+
+export function endProgress(): void {
+  clearInterval(drawing);
+  clearProgress();
+}
+
+process.once('exit', endProgress);
 
 export function wantsColour(stream: NodeJS.WriteStream = process.stdout): boolean {
   return stream.isTTY === true && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
@@ -36,8 +44,7 @@ export function progressLine(): Run['progress'] {
     process.stderr.write(process.stderr.isTTY ? CLEAR_LINE + line : `${line}\n`);
     isProgressShown = process.stderr.isTTY;
   };
-  setInterval(draw, process.stderr.isTTY ? QUIET_START : 10 * QUIET_START).unref();
-  process.once('exit', clearProgress);
+  drawing = setInterval(draw, process.stderr.isTTY ? QUIET_START : 10 * QUIET_START).unref();
   return (what, done, of) => counts.set(what, `${done} of ${of} ${what}`);
 }
 

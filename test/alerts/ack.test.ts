@@ -2,7 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { acknowledge } from '../../shared/app/ack.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { runAt, useStandIn } from '../support/audits.ts';
-import { cli, startFunction } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { startFunction } from '../support/processes.ts';
 import { HOURS, LEDGER, STORE } from '../support/timeline.ts';
 import { DAYS, Edge, withMachine, withMain } from './edge.ts';
 
@@ -27,7 +28,7 @@ describe('ack', () => {
   test('shows in the message and the report, and stops reminders until its time is up', async () => {
     const { edge, id } = await opened();
     const now = new Date(edge.clock.time).toISOString();
-    const { exit, stdout } = await cli(['ack', id.slice(0, 6), '--for', '3d', '--reason', REASON, '--now', now], {
+    const { exit, stdout } = await command(['ack', id.slice(0, 6), '--for', '3d', '--reason', REASON, '--now', now], {
       env: edge.env,
     });
     expect([exit, stdout]).toEqual([0, like(/Acknowledged 1 finding until 2027-01-07 09:15 UTC/)]);
@@ -77,7 +78,7 @@ describe('ack', () => {
     ledger.lease = { holder: 'another', until: '2027-01-04T09:20:00.000Z' };
     standIn.buckets.put(LEDGER, ledger);
     const attempt = (which, length) =>
-      cli(['ack', which, '--for', length, '--reason', REASON, '--now', '2027-01-04T09:16:00Z'], { env: edge.env });
+      command(['ack', which, '--for', length, '--reason', REASON, '--now', '2027-01-04T09:16:00Z'], { env: edge.env });
     expect(
       await Promise.all([
         attempt('nothing', '1h'),
@@ -123,7 +124,7 @@ describe('ack', () => {
 describe('ack in advance', () => {
   const announce = (edge, ...flags) => {
     standIn.buckets.throttleBy = undefined;
-    return cli(['ack', ...flags, '--reason', 'Drill', '--now', new Date(edge.clock.time).toISOString()], {
+    return command(['ack', ...flags, '--reason', 'Drill', '--now', new Date(edge.clock.time).toISOString()], {
       env: edge.env,
     });
   };
@@ -203,7 +204,7 @@ describe('a :zzz: reaction', () => {
     standIn.slack.incidents[0].reactions = ['zzz'];
     standIn.slack.scopes = 'chat:write';
     expect(await edge.run({ after: DAYS })).toMatchObject({ status: 200, said: [like(/^edit/), REMINDER] });
-    const { stdout } = await cli(['doctor'], { env: edge.env });
+    const { stdout } = await command(['doctor'], { env: edge.env });
     expect(stdout).toContain('lacks the scope reactions:read');
   });
 });

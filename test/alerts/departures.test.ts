@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { gist, useStandIn } from '../support/audits.ts';
 import { cluster } from '../support/clusters.ts';
-import { cli } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
 import { stateOf } from '../support/states.ts';
 import { STORE } from '../support/timeline.ts';
 import { DAYS, Edge, edgeMatrix, idOf } from './edge.ts';
@@ -12,7 +12,7 @@ const like = (pattern) => expect.stringMatching(pattern);
 describe('a cluster that leaves, though the matrix is the same', () => {
   const MATRIX = edgeMatrix().replace('select: {}', 'select: { labels: { app: web } }');
   const history = async (edge) =>
-    JSON.parse((await cli(['changes', '--format=json', `--store=${STORE}`], { env: edge.env })).stdout)
+    JSON.parse((await command(['changes', '--format=json', `--store=${STORE}`], { env: edge.env })).stdout)
       .changes.filter(({ event }) => event === 'left')
       .map(({ cluster, group }) => [cluster, group]);
 

@@ -3,7 +3,8 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { readSettings } from '../../shared/io/settings.ts';
 import { useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
-import { cli, scratch, startFunction } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch, startFunction } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
 import { ROUTING_KEY } from '../support/stand-in/receivers.ts';
 import { stateOf } from '../support/states.ts';
@@ -223,20 +224,20 @@ describe('without Slack', () => {
     standIn.buckets.throttleBy = undefined;
     timeline.matrix = withoutSlack(BOTH);
     timeline.byHand(SPOT);
-    const dry = await cli(['audit', '--notify', '--dry-run'], { env });
+    const dry = await command(['audit', '--notify', '--dry-run'], { env });
     expect(dry.stdout + dry.stderr).toMatch(
       /Would send to PagerDuty "oncall".*trigger.*Would send to the webhook "tickets"/s,
     );
-    const doctor = await cli(['doctor'], { env: { ...env, GKE_PARITY_NOTIFY_ONCALL: '' } });
+    const doctor = await command(['doctor'], { env: { ...env, GKE_PARITY_NOTIFY_ONCALL: '' } });
     expect(doctor.stdout).toMatch(/notify.oncall needs GKE_PARITY_NOTIFY_ONCALL.*\nok +notify.tickets/s);
     expect(JSON.stringify([dry, doctor])).not.toMatch(new RegExp(`s3cr3t|${ROUTING_KEY}|Slack`));
-    expect(await cli(['audit', '--notify'], { env: { ...env, GKE_PARITY_NOTIFY_ONCALL: '' } })).toMatchObject({
+    expect(await command(['audit', '--notify'], { env: { ...env, GKE_PARITY_NOTIFY_ONCALL: '' } })).toMatchObject({
       exit: 2,
       stdout: '',
     });
     expect(standIn.count(HOOK) + standIn.count(PAGER)).toBe(0);
 
-    expect((await cli(['audit', '--notify', '--store', scratch()], { env })).exit).toBe(1);
+    expect((await command(['audit', '--notify', '--store', scratch()], { env })).exit).toBe(1);
     for (const [target, query] of Object.entries({ scheduledAudit: '', onDemandAudit: '?notify=true' })) {
       timeline.byHand(query ? {} : SPOT);
       const served = await startFunction(target, env);

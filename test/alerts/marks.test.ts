@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { acknowledge } from '../../shared/app/ack.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { runAt, useStandIn } from '../support/audits.ts';
-import { cli } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
 import { STORE } from '../support/timeline.ts';
 import { Edge, edgeMatrix, idOf } from './edge.ts';
 
@@ -104,7 +104,7 @@ test("`compare` takes the marks from the matrix's states, and hides all free tex
   const edge = fleet();
   applyMarked(edge, 'a', 'hunter2');
   applyMarked(edge, 'b', 'hunter3');
-  const compare = () => cli(['compare', idOf('a'), idOf('b')], { env: edge.env });
+  const compare = () => command(['compare', idOf('a'), idOf('b')], { env: edge.env });
   const hidden = { exit: 1, stdout: expect.stringMatching(/token=\(hidden\)(?![^]*hunter)/) };
   expect(await compare()).toMatchObject(hidden);
   standIn.fail(/b\/tf\/o/, { status: 403 });

@@ -4,7 +4,8 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { readSettings } from '../../shared/io/settings.ts';
 import { useStandIn } from '../support/audits.ts';
 import { withConfig } from '../support/clusters.ts';
-import { cli, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch } from '../support/processes.ts';
 import { ROUTING_KEY } from '../support/stand-in/receivers.ts';
 import { HOURS, WEB } from '../support/timeline.ts';
 import { Edge, idOf, withMain } from './edge.ts';
@@ -63,7 +64,7 @@ test('two stores that are named alike, in different folders, share no page', asy
     'live.json': [withConfig(WEB, { spot: true })],
   };
   for (const cwd of [scratch(files), scratch(files)])
-    await cli(['audit', '--live', 'live.json', '--notify', '--store', '.parity'], {
+    await command(['audit', '--live', 'live.json', '--notify', '--store', '.parity'], {
       cwd,
       env: { ...standIn.env, ...SECRET },
     });

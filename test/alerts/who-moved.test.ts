@@ -1,7 +1,7 @@
 // With a store, a difference is put on whoever left the value that all had.
 import { describe, expect, test } from 'vitest';
 import { gist, useStandIn } from '../support/audits.ts';
-import { cli } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
 import { LEDGER } from '../support/timeline.ts';
 import { DAYS, Edge, edgeMatrix, idOf, withMachine, withMain } from './edge.ts';
 
@@ -49,7 +49,7 @@ test('of two, the one whose pool was replaced is blamed, and `explain` shows the
   edge.apply('b', { pools: { main: undefined, 'main-1f3c': { config: { spot: true } } } });
   const [finding] = (await edge.run()).report.findings;
   expect(finding).toMatchObject({ cluster: idOf('b'), attribute: 'node_config.spot' });
-  const { stdout } = await cli(['explain', finding.id, '--now', new Date(edge.clock.time).toISOString()], {
+  const { stdout } = await command(['explain', finding.id, '--now', new Date(edge.clock.time).toISOString()], {
     env: edge.env,
   });
   expect(stdout).toMatch(/History[^]*us-east1\/b, pool main-1f3c {2}created/);

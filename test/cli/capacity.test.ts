@@ -2,7 +2,8 @@
 import { expect, test } from 'vitest';
 import { useStandIn } from '../support/audits.ts';
 import { cluster } from '../support/clusters.ts';
-import { cli, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
 
 const standIn = useStandIn();
@@ -10,7 +11,10 @@ const standIn = useStandIn();
 function run(args, checks = '') {
   standIn.clusters = [cluster('acme/us-west1/web')];
   standIn.quotas = { 'acme/us-west1': { N2_CPUS: [96, 24] } };
-  return cli(args, { cwd: scratch({ 'parity.yaml': `version: 1\nprojects: [acme]\n${checks}` }), env: standIn.env });
+  return command(args, {
+    cwd: scratch({ 'parity.yaml': `version: 1\nprojects: [acme]\n${checks}` }),
+    env: standIn.env,
+  });
 }
 
 test('doctor tries the quotas of a matrix that needs them', async () => {
@@ -48,12 +52,12 @@ test('list says when support ends, and doctor passes its probes for what is not 
 test('compare and the demo end with whether the second could take over', async () => {
   standIn.clusters = ['web', 'api'].map((name, at) => cluster(`acme/${['us-east1', 'us-west1'][at]}/${name}`));
   standIn.quotas = { 'acme/us-west1': { N2_CPUS: [96, 24] } };
-  const { stdout } = await cli(['compare', 'acme/us-east1/web', 'acme/us-west1/api'], {
+  const { stdout } = await command(['compare', 'acme/us-east1/web', 'acme/us-west1/api'], {
     cwd: scratch(),
     env: standIn.env,
   });
   expect(stdout).toMatch(/Could api take over from web\?\n.*Yes\.\n.*No\. .*18 nodes.*12 nodes.*N2_CPUS is 96/);
-  expect((await cli(['demo'])).stdout).toMatch(
+  expect((await command(['demo'])).stdout).toMatch(
     /Could standby take over from primary\?\n.*Yes\.\n.*No\. .*N2_CPUS is 96/,
   );
 });

@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { useStandIn } from '../support/audits.ts';
 import { cluster, FIXED, withConfig } from '../support/clusters.ts';
+import { command } from '../support/commands.ts';
 import { cli, COMMAND, execute, scratch, SEALED } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
 import { stateOf } from '../support/states.ts';
@@ -33,7 +34,9 @@ test('demo shows its incidents and the next step, with no credentials', async ()
   ]) {
     expect(stdout).toContain(words);
   }
-  expect(JSON.stringify(JSON.parse((await cli(['demo', '--format', 'json'])).stdout))).not.toContain('logging_variant');
+  expect(JSON.stringify(JSON.parse((await command(['demo', '--format', 'json'])).stdout))).not.toContain(
+    'logging_variant',
+  );
 });
 
 describe('audit', () => {
@@ -53,7 +56,7 @@ describe('audit', () => {
     [['--notify'], 'needs --store'],
     [['--output', 'no/such/folder/report.txt'], 'Cannot write'],
   ])('%j is bad usage', async (args, words) => {
-    expect(await cli(['audit', ...args], project())).toEqual({
+    expect(await command(['audit', ...args], project())).toEqual({
       exit: 2,
       stdout: '',
       stderr: expect.stringContaining(words),
@@ -66,9 +69,9 @@ describe('audit', () => {
 
   test('a snapshot audited later gives the same report, and says when it was taken', async () => {
     const options = project({ machineType: 'e2-medium' }, cluster(WEB, { pools: { main: {}, gone: FIXED } }));
-    const direct = await cli(['audit', '--format', 'json', ...NOW], options);
-    expect((await cli(['snapshot', '--output', 'snapshot.json'], options)).exit).toBe(0);
-    const later = await cli(['audit', '--live', 'snapshot.json', '--format', 'json', ...NOW], { cwd: options.cwd });
+    const direct = await command(['audit', '--format', 'json', ...NOW], options);
+    expect((await command(['snapshot', '--output', 'snapshot.json'], options)).exit).toBe(0);
+    const later = await command(['audit', '--live', 'snapshot.json', '--format', 'json', ...NOW], { cwd: options.cwd });
     expect(later).toMatchObject({ exit: direct.exit, stderr: direct.stderr });
     expect(JSON.parse(later.stdout)).toEqual({ ...JSON.parse(direct.stdout), observed_at: expect.any(String) });
     expect(JSON.parse(direct.stdout).findings).toHaveLength(3);
@@ -76,7 +79,7 @@ describe('audit', () => {
 
   test('--notify --dry-run prints what would be sent, and records nothing', async () => {
     const options = project();
-    const { stdout, stderr } = await cli(
+    const { stdout, stderr } = await command(
       ['audit', '--notify', '--dry-run', '--store', 'store', '--format', 'json'],
       options,
     );
@@ -93,7 +96,7 @@ describe('audit', () => {
   });
 
   test('--notify says what it sent without repeating the report, which shows since when', async () => {
-    const { stdout, stderr } = await cli(['audit', '--notify', '--store', 'store'], project());
+    const { stdout, stderr } = await command(['audit', '--notify', '--store', 'store'], project());
     expect(stdout).toMatch(/since +\d{4}-\d\d-\d\d \d\d:\d\d UTC\n/);
     expect(stderr).toContain('Slack was told about');
     expect(stderr).not.toContain('differs');
@@ -102,7 +105,7 @@ describe('audit', () => {
   test('an undelivered alert exits 3, and the report is still printed', async () => {
     const options = project();
     standIn.slack.closed.add('#infra');
-    expect(await cli(['audit', '--notify', '--store', 'store'], options)).toEqual({
+    expect(await command(['audit', '--notify', '--store', 'store'], options)).toEqual({
       exit: 3,
       stdout: expect.stringContaining('image_type differs'),
       stderr: expect.stringContaining('/invite'),
@@ -168,7 +171,7 @@ describe('audit', () => {
       ['init', '--state', 'a.tfstate', '--output', '-'],
       ['snapshot'],
     ];
-    const outputs = await Promise.all(commands.map((args) => cli(args, { cwd, env: standIn.env })));
+    const outputs = await Promise.all(commands.map((args) => command(args, { cwd, env: standIn.env })));
     const stored = readdirSync(join(cwd, 'store'), { recursive: true }).filter((name) => /\.\w+$/.test(name));
     const everything = JSON.stringify([
       outputs,
@@ -185,7 +188,7 @@ describe('audit', () => {
 });
 
 test('validate passes a good matrix and places the mistakes of a bad one', async () => {
-  expect(await cli(['validate'], project())).toMatchObject({
+  expect(await command(['validate'], project())).toMatchObject({
     exit: 0,
     stdout: 'parity.yaml is valid: 1 group, 0 retirements, 0 waivers.\n',
   });
@@ -194,7 +197,7 @@ test('validate passes a good matrix and places the mistakes of a bad one', async
     exit: 2,
     stderr: expect.stringMatching(/^bad\.yaml:2: /),
   });
-  expect(await cli(['validate', 'huge.yaml'], { cwd })).toMatchObject({
+  expect(await command(['validate', 'huge.yaml'], { cwd })).toMatchObject({
     exit: 2,
     stderr: expect.stringContaining('limit of 1 MiB'),
   });
@@ -202,10 +205,10 @@ test('validate passes a good matrix and places the mistakes of a bad one', async
 
 test('compare shows what differs between two clusters, and not their own names', async () => {
   standIn.clusters = [cluster(WEB), cluster(DB, { pools: { storage: { config: { diskType: 'pd-ssd' } } } })];
-  const { exit, stdout } = await cli(['compare', WEB, DB], { env: standIn.env });
+  const { exit, stdout } = await command(['compare', WEB, DB], { env: standIn.env });
   expect(exit).toBe(1);
   expect(stdout).toMatch(/≠ pool +main +storage\n≠ disk_type +pd-balanced +pd-ssd\n\n2 differences\./);
-  expect(await cli(['compare', WEB, 'acme/us-central1/wbe'], { env: standIn.env })).toMatchObject({
+  expect(await command(['compare', WEB, 'acme/us-central1/wbe'], { env: standIn.env })).toMatchObject({
     exit: 2,
     stderr: expect.stringContaining(WEB),
   });
@@ -213,7 +216,7 @@ test('compare shows what differs between two clusters, and not their own names',
 
 describe('doctor', () => {
   test('passes a working set-up, and posts nothing', async () => {
-    const { exit, stdout } = await cli(['doctor'], { env: deploy(standIn) });
+    const { exit, stdout } = await command(['doctor'], { env: deploy(standIn) });
     expect([exit, stdout.match(/^ok/gm).length, standIn.slack.history]).toEqual([0, 6, []]);
   });
 
@@ -221,7 +224,7 @@ describe('doctor', () => {
     const env = deploy(standIn);
     standIn.fail(/acme-db\/locations|entries:list|upload|tf\/o\?/, googleError(403, 'Denied', 'forbidden'));
     standIn.slack.scopes = 'channels:read';
-    const { exit, stdout } = await cli(['doctor'], { env });
+    const { exit, stdout } = await command(['doctor'], { env });
     expect(exit).toBe(3);
     for (const fix of [
       'roles/container.clusterViewer',

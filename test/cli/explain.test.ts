@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { cluster, withConfig } from '../support/clusters.ts';
-import { cli, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch } from '../support/processes.ts';
 import { stateOf } from '../support/states.ts';
 
 const [EAST, WEST, EUROPE] = ['acme/us-east1/east', 'acme/us-west1/west', 'acme/europe-west1/europe'];
@@ -28,7 +29,7 @@ const cwd = scratch({
   'after.json': after,
   'all.tfstate': stateOf(before),
 });
-const run = (...args) => cli([...args, '--state=all.tfstate'], { cwd });
+const run = (...args) => command([...args, '--state=all.tfstate'], { cwd });
 const NOW = ['--live=after.json', '--now=2027-01-04T09:00Z'];
 
 test('it shows the rule, the peers, the state, the history, the fix and a waiver', async () => {
@@ -91,7 +92,7 @@ groups:
 `;
   const folder = scratch({ 'parity.yaml': matrix, 'live.json': before });
   const json = async (...args) =>
-    JSON.parse((await cli([...args, '--live=live.json', '--format=json'], { cwd: folder })).stdout);
+    JSON.parse((await command([...args, '--live=live.json', '--format=json'], { cwd: folder })).stdout);
   const lines = {};
   for (const { id, subject, group } of (await json('audit')).findings)
     lines[subject ?? group] = (await json('explain', id)).rules.map(({ line }) => line);

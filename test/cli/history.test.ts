@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
-import { cli, ROOT, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { ROOT, scratch } from '../support/processes.ts';
 import { stateOf } from '../support/states.ts';
 
 const standIn = useStandIn();
@@ -16,7 +17,7 @@ const folder = () =>
     'old.json': [cluster(WEB), cluster(DB)],
     'new.json': [withConfig(WEB, { machineType: 'n1-standard-8' }), cluster(DB)],
   });
-const run = (cwd, line) => cli(line.split(' '), { cwd, env: standIn.env });
+const run = (cwd, line) => command(line.split(' '), { cwd, env: standIn.env });
 
 test('changes compares two files, and list says where a value is used', async () => {
   const cwd = folder();

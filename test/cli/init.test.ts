@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { cluster, REGIONS, withConfig } from '../support/clusters.ts';
-import { cli, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch } from '../support/processes.ts';
 import { stateOf } from '../support/states.ts';
 
 const edge = (changes = {}) =>
@@ -32,7 +33,7 @@ test('forty clusters become a short matrix whose first audit is clean, and whose
       ...OTHERS,
     ],
   });
-  expect((await cli(['init', ...AT], { cwd })).exit).toBe(0);
+  expect((await command(['init', ...AT], { cwd })).exit).toBe(0);
   const text = readFileSync(join(cwd, 'parity.yaml'), 'utf8');
   const { groups, waivers } = parse(text);
   expect(text.split('\n').length).toBeLessThan(60);
@@ -42,11 +43,11 @@ test('forty clusters become a short matrix whose first audit is clean, and whose
   expect(waivers).toMatchObject([
     { cluster: 'edge-1/us-west1/edge-us-west1', attribute: 'spot', value: true, until: '2027-02-03' },
   ]);
-  expect(await cli(['audit', ...AT], { cwd })).toMatchObject({
+  expect(await command(['audit', ...AT], { cwd })).toMatchObject({
     exit: 0,
     stdout: expect.stringContaining('Clean: 1 waived,'),
   });
-  expect((await cli(['audit', '--live', 'later.json', '--now', '2027-01-04'], { cwd })).exit).toBe(1);
+  expect((await command(['audit', '--live', 'later.json', '--now', '2027-01-04'], { cwd })).exit).toBe(1);
 });
 
 test("today's drift is waived too, and states are named from where the matrix is", async () => {
@@ -59,8 +60,8 @@ test("today's drift is waived too, and states are named from where the matrix is
     'tf/a.tfstate': stateOf(cluster(web, { pools: { main: {}, gone: {} } })),
     'config/.keep': '',
   });
-  await cli(['init', '--state', 'tf/*.tfstate', '--output', 'config/parity.yaml', ...AT], { cwd });
-  expect(await cli(['audit', '--matrix', 'config/parity.yaml', ...AT], { cwd })).toMatchObject({
+  await command(['init', '--state', 'tf/*.tfstate', '--output', 'config/parity.yaml', ...AT], { cwd });
+  expect(await command(['audit', '--matrix', 'config/parity.yaml', ...AT], { cwd })).toMatchObject({
     exit: 0,
     stdout: expect.stringContaining('Clean: 3 waived'),
   });
@@ -68,13 +69,13 @@ test("today's drift is waived too, and states are named from where the matrix is
 
 test('it never overwrites a file unasked', async () => {
   const cwd = scratch({ 'live.json': OTHERS, 'parity.yaml': 'mine' });
-  expect((await cli(['init', ...AT], { cwd })).exit).toBe(2);
+  expect((await command(['init', ...AT], { cwd })).exit).toBe(2);
   expect(readFileSync(join(cwd, 'parity.yaml'), 'utf8')).toBe('mine');
-  expect((await cli(['init', '--force', ...AT], { cwd })).exit).toBe(0);
+  expect((await command(['init', '--force', ...AT], { cwd })).exit).toBe(0);
 });
 
 test('it writes nothing for a fleet that it cannot read whole', async () => {
-  expect(await cli(['init', '--project', 'acme', '--output', '-'])).toMatchObject({ exit: 3, stdout: '' });
+  expect(await command(['init', '--project', 'acme', '--output', '-'])).toMatchObject({ exit: 3, stdout: '' });
 });
 
 test('its waivers accept what differs today, and no other value or cluster', async () => {
@@ -86,10 +87,10 @@ test('its waivers accept what differs today, and no other value or cluster', asy
       }),
     );
   const cwd = scratch({ 'live.json': fleet('debug'), 'value.json': fleet('miner'), 'cluster.json': fleet('debug', 5) });
-  await cli(['init', ...AT], { cwd });
+  await command(['init', ...AT], { cwd });
   expect(readFileSync(join(cwd, 'parity.yaml'), 'utf8')).not.toContain('nodes: { match');
   const counts = async (file) =>
-    JSON.parse((await cli(['audit', '--live', file, '--now', '2027-01-04', '--format', 'json'], { cwd })).stdout)
+    JSON.parse((await command(['audit', '--live', file, '--now', '2027-01-04', '--format', 'json'], { cwd })).stdout)
       .counts;
   expect(await counts('live.json')).toEqual({ critical: 0, warning: 0, info: 0 });
   expect(await counts('value.json')).toMatchObject({ critical: 4, warning: 1 });

@@ -2,7 +2,8 @@ import { expect, test } from 'vitest';
 import { changesInStore } from '../../shared/app/changes.ts';
 import { openStore } from '../../shared/store/store.ts';
 import { runAt, useStandIn } from '../support/audits.ts';
-import { cli, startFunction } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { startFunction } from '../support/processes.ts';
 import { DB, HOURS, STORE, Timeline, WEB } from '../support/timeline.ts';
 
 const standIn = useStandIn();
@@ -66,7 +67,7 @@ test('GET /changes answers in pages that join up, and reads no further than it m
 
 test('the command gives all of them, or pages', async () => {
   const env = longHistory();
-  const ask = async (...args) => JSON.parse((await cli(['changes', '--format', 'json', ...args], { env })).stdout);
+  const ask = async (...args) => JSON.parse((await command(['changes', '--format', 'json', ...args], { env })).stdout);
   const first = await ask('--limit', '2');
   expect([numbers(first), numbers(await ask('--page', first.next_page))]).toEqual([[0, 1], every(1).slice(2)]);
 });

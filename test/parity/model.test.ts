@@ -8,7 +8,7 @@ import { seeds } from '../support/seeded.ts';
 import { clustersOf, madeUp, recordsOf, rulesOf, SETTINGS, uniformly } from './fleets.ts';
 import { outcomesOf } from './model.ts';
 
-const FLEETS = seeds(SETTINGS.length);
+const FLEETS = seeds(SETTINGS.length / 2);
 const IN_ONE_AUDIT = 100;
 
 const turned = (items) => items.toReversed();

@@ -5,7 +5,8 @@ import { parseMatrix } from '../../shared/app/matrix.ts';
 import { findProjects } from '../../shared/sources/google/discovery.ts';
 import { auditOf, gist, gistOf, NOW, reportOf, runAt, useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
-import { cli, scratch, startFunction } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch, startFunction } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
 import { apiDisabled } from '../support/stand-in/organization.ts';
 import { stateOf } from '../support/states.ts';
@@ -130,7 +131,7 @@ test.each([
 });
 
 test('the command takes --folder and --organization', async () => {
-  const run = (...args) => cli(args, { env: standIn.env });
+  const run = (...args) => command(args, { env: standIn.env });
   const [snapshot, init, bad] = await Promise.all([
     run('snapshot', '--organization', '1'),
     run('init', '--folder', 'folders/11', '--output', '-'),

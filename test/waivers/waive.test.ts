@@ -2,7 +2,8 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withWaivers } from '../../shared/waivers/inserting.ts';
-import { cli, scratch } from '../support/processes.ts';
+import { command } from '../support/commands.ts';
+import { scratch } from '../support/processes.ts';
 import { stateOf } from '../support/states.ts';
 import { fleet } from '../support/trio.ts';
 
@@ -38,7 +39,7 @@ async function resized(matrix = MATRIX) {
     'state.json': stateOf(fleet({}, {}, {})),
   });
   const run = (live, ...args) =>
-    cli([...args, `--live=${live}.json`, '--state=state.json', '--now=2027-01-04'], { cwd });
+    command([...args, `--live=${live}.json`, '--state=state.json', '--now=2027-01-04'], { cwd });
   const { findings } = JSON.parse((await run('nine', 'audit', '--format=json')).stdout);
   return {
     run,

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import type * as Gax from 'google-gax';
 import { call } from '../../io/call.ts';
 import { googleAuth, streamed } from '../../io/google-auth.ts';
 import { perSettings } from '../../io/per-settings.ts';
@@ -18,7 +19,17 @@ export function endpointOptions(
 const gkeClient = perSettings(async (settings) => {
   const auth = await googleAuth(settings);
   const { ClusterManagerClient } = await import('@google-cloud/container/build/src/v1/cluster_manager_client.js');
-  return new ClusterManagerClient({ auth, fallback: true, ...endpointOptions(settings, 'container') });
+  const { default: gax } = await import('google-gax');
+  // No typed method is called, so the schema for them is not built. That would take a tenth of a cold start.
+  class GrpcClient extends gax.fallback.GrpcClient {
+    override loadProtoJSON(): Gax.protobuf.Root {
+      return super.loadProtoJSON({});
+    }
+  }
+  return new ClusterManagerClient({ auth, fallback: true, ...endpointOptions(settings, 'container') }, {
+    ...gax,
+    fallback: { ...gax.fallback, GrpcClient },
+  } as unknown as typeof Gax);
 });
 
 /**
