@@ -15,8 +15,8 @@ import { membershipsOf } from '../parity/members.ts';
 import { progressOf, rolloutsByResource } from '../parity/rollouts.ts';
 import { nextRoster } from '../parity/roster.ts';
 import { type AuditedGroup, withRows } from '../parity/rows.ts';
-import { type Judging, type Seat, Table } from '../parity/table.ts';
-import { applyWaivers, waiverOnCell } from '../waivers/matching.ts';
+import { type Seat, Table } from '../parity/table.ts';
+import { applyWaivers, waiversOnCells } from '../waivers/matching.ts';
 import { withCauses } from './causes.ts';
 import type { Check, Facts } from './check.ts';
 import { explainer, type Explanation, withExplanation } from './explanations.ts';
@@ -74,14 +74,19 @@ function factsOf(inputs: Inputs): Facts {
   const applied = expectationsIn(facts, groups);
   auditSize.add('uses of an `expect`', applied.length);
   const expectations = applied.map((each) => Object.assign(each, { verdict: verdictOn(facts, each) }));
-  const waiverOn: Judging['waiverOn'] = (...asked) => waiverOnCell(facts, ...asked);
   return {
     ...facts,
     groups,
     expectations,
     roster: nextRoster(facts, groups, selection, memory?.roster),
     table: new Table(
-      { ...facts, broken: brokenIn(expectations), waiverOn, settled: memory?.settled, earlier: inputs.earlier },
+      {
+        ...facts,
+        broken: brokenIn(expectations),
+        ...waiversOnCells(facts),
+        settled: memory?.settled,
+        earlier: inputs.earlier,
+      },
       groups,
     ),
   };

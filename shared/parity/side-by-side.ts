@@ -103,7 +103,9 @@ export function sideBySide(snapshot: Snapshot, [a, b]: [Cluster, Cluster], now: 
       unread: 0,
     };
     const group = withRows(facts, membership);
-    const table = new Table({ ...facts, broken: new Map(), waiverOn: () => undefined }, [group]);
+    const table = new Table({ ...facts, broken: new Map(), waiverOn: () => undefined, isSwitchWaived: () => false }, [
+      group,
+    ]);
     return group.rows.map((row) => {
       const [left, right] = members.map((member) => row.peers.find((peer) => peer.member === member)?.place);
       const lines = (): Line[] => (left && right ? linesOf(table, group, row, left, right) : []);

@@ -31,6 +31,8 @@ export interface Judging extends Remembering {
   broken: ReadonlyMap<Resource, Attribute[]>;
   /** `key` is the one key of the map that is asked about. */
   waiverOn: (peer: Peer, attribute: Attribute, live: Value | undefined, key?: string) => Flaw | undefined;
+  /** Whether a waiver accepts the position of the switch, and does not pin what that governs. */
+  isSwitchWaived: (peer: Peer, toggle: Attribute) => boolean;
 }
 
 export interface Seat {
@@ -101,8 +103,11 @@ export class Table {
     const positionOf = this.#switchPositions(group, row, attribute);
     for (const column of columns) {
       const parts = groupedBy(column.cells.filter(isOpen), ({ peer }) => positionOf?.(peer));
-      for (const cell of parts.get('differs') ?? []) cell.outcome = BY_SWITCH;
+      const [waived = [], differing = []] = [parts.get('waived'), parts.get('differs')];
+      if (waived.length > 1) vote(this.#ballot(column, row), waived);
+      for (const cell of [...waived, ...differing].filter(isOpen)) cell.outcome = BY_SWITCH;
       const isSplit = parts.size > 1;
+      parts.delete('waived');
       parts.delete('differs');
       // On each side of a switch the cells have a standard of their own, which is not the column's settled value.
       if (parts.size > 1) for (const cells of parts.values()) vote(this.#ballot(column, row), cells);
@@ -131,7 +136,7 @@ export class Table {
     const [column] = this.columns(group, row, toggle) as [Column];
     return (peer) => {
       const { outcome, value, rollout } = this.cellIn(column, peer) as Cell;
-      if (outcome.is === 'differs') return 'differs';
+      if (outcome.is === 'differs') return this.#facts.isSwitchWaived(peer, toggle) ? 'waived' : 'differs';
       return rollout === undefined && outcome.is === 'agrees' ? Boolean(value) : isOn(peer);
     };
   }

@@ -16,7 +16,7 @@ import type { FleetIndex } from '../model/fleet-index.ts';
 import { type Place, stringsOf } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
 import type { Member } from '../parity/members.ts';
-import { unlikeSettings } from './unlike-nodes.ts';
+import { unlikeSettings, WITHOUT_GUARANTEE } from './unlike-nodes.ts';
 
 export interface Answer {
   verdict: 'yes' | 'no' | 'cannot tell';
@@ -138,20 +138,25 @@ function fitObjections({ name, from, to, rules }: Row): Objection[] {
   const workloads = Object.entries(rules?.fits ?? {}).flatMap(([title, workload]) =>
     workload ? [{ title, workload }] : [],
   );
+  // `fits` says what a node must offer, and not whether Google will supply it.
+  const [only, lack] =
+    workloads.length > 0
+      ? [WITHOUT_GUARANTEE, 'such nodes may not be there when they are needed']
+      : [undefined, 'the matrix has no `fits` to say what must run on them'];
   // Each pool is held against the one that is most like it.
-  const unlike = (workloads.length > 0 ? [] : from).flatMap(
-    (own) => to.map(({ place }) => unlikeSettings(own.place, place)).sort((a, b) => a.length - b.length)[0] ?? [],
+  const unlike = from.flatMap(
+    (own) => to.map(({ place }) => unlikeSettings(own.place, place, only)).sort((a, b) => a.length - b.length)[0] ?? [],
   );
-  const lack = 'the matrix has no `fits` to say what must run on them';
-  if (unlike.length > 0)
-    return [unsure(`The ${name} nodes differ in ${listed([...new Set(unlike)], 8)}, and ${lack}.`)];
-  return workloads.flatMap(({ title, workload }) => {
+  const doubts =
+    unlike.length > 0 ? [`The ${name} nodes differ in ${listed([...new Set(unlike)], 8)}, and ${lack}.`] : [];
+  const misfitting = workloads.flatMap(({ title, workload }) => {
     const found = to.map(({ place }) => misfits(place, workload, rules?.overhead)[0]);
     if (found.includes(undefined)) return [];
     return found.every((misfit) => typeof misfit === 'string')
       ? no(`${title} does not fit on any ${name} node: ${found[0]}.`)
       : unsure(`Whether ${title} fits on a ${name} node cannot be told.`);
   });
+  return [...doubts.map(unsure), ...misfitting];
 }
 
 /** Pools that share a quota or a range must all grow at once. */

@@ -42,12 +42,18 @@ const lackingLabels: Test = (own, other, field, from, to) =>
     .filter((key) => Object.hasOwn(mapOf(own), key))
     .join(', ');
 
+/** Nodes that Google may take away, or make wait. */
+export const WITHOUT_GUARANTEE = [
+  'queued_provisioning.enabled',
+  ...['spot', 'preemptible', 'flex_start'].map((key) => `node_config.${key}`),
+];
+
 const TESTS: [path: string, test: Test][] = [
   ['vcpus', isLess],
   ['memory', isLess],
   ['architecture', isOther],
   ['max_pods_per_node', hasFewerPods],
-  ['queued_provisioning.enabled', isMore],
+  ...WITHOUT_GUARANTEE.map((path): [string, Test] => [path, isMore]),
   ['placement_policy.tpu_topology', isLacking],
   ...LOCAL_SSDS.map((path): [string, Test] => [path, isLess]),
   ...Object.entries({
@@ -56,9 +62,6 @@ const TESTS: [path: string, test: Test][] = [
     'windows_node_config.osversion': isOther,
     'sandbox_config.type': isOther,
     disk_size_gb: isLess,
-    spot: isMore,
-    preemptible: isMore,
-    flex_start: isMore,
     taint: addedTaints,
     labels: lackingLabels,
     'confidential_nodes.enabled': isLess,
@@ -70,8 +73,8 @@ const TESTS: [path: string, test: Test][] = [
 ];
 
 /** The settings of `to` that may stop a pod of `from`. One that is unknown on both sides is no sign of a difference. */
-export function unlikeSettings(from: Place, to: Place): string[] {
-  return TESTS.flatMap(([path, test]) => {
+export function unlikeSettings(from: Place, to: Place, only?: string[]): string[] {
+  return TESTS.filter(([path]) => only?.includes(path) ?? true).flatMap(([path, test]) => {
     const field = attributeAt('pool', path);
     const [own, other] = [from, to].map((place) => read(place, field));
     const found =

@@ -18,6 +18,7 @@ import { baseName } from '../model/generated-names.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Flaw } from '../parity/cells.ts';
 import type { Peer } from '../parity/peers.ts';
+import type { Judging } from '../parity/table.ts';
 import { isAboveFloor, type Pinnable, pins, valueToPin, withDigests } from './pins.ts';
 import { clusterOf, type Located, WaiverIndex } from './waiver-index.ts';
 
@@ -129,15 +130,19 @@ function isInForce({ now }: FleetFacts, { until }: Waiver): boolean {
   return until === undefined || !hasPassed(until, now);
 }
 
+function locatedAt({ place, origin: { group, role } }: Peer, { path }: Attribute) {
+  return { group, role, cluster: place.cluster.id, pool: place.pool?.name, attribute: path };
+}
+
 /** Whether a waiver makes a peer's value an exception for its own cluster, which other peers need not match. */
-export function waiverOnCell(
+function waiverOnCell(
   facts: FleetFacts,
-  { place, member, origin: { group, role } }: Peer,
+  peer: Peer,
   attribute: Attribute,
   value: Value | undefined,
   key?: string,
 ): Flaw | undefined {
-  const where = { group, role, cluster: place.cluster.id, pool: place.pool?.name, attribute: attribute.path };
+  const [{ place, member }, where] = [peer, locatedAt(peer, attribute)];
   const waivers = candidates(facts, where).filter(
     (waiver) => (waiver.cluster ?? waiver.values) && isInForce(facts, waiver),
   );
@@ -166,6 +171,16 @@ export function waivedPart(facts: FleetFacts, finding: Waivable): Covered {
   const inForce = candidates(facts, finding).filter((waiver) => isInForce(facts, waiver));
   const parts = inForce.map((waiver) => coverage(facts, waiver, finding));
   return parts.includes('all') ? 'all' : parts.flat();
+}
+
+export function waiversOnCells(facts: FleetFacts): Pick<Judging, 'waiverOn' | 'isSwitchWaived'> {
+  return {
+    waiverOn: (...asked) => waiverOnCell(facts, ...asked),
+    isSwitchWaived(peer, toggle) {
+      const live = Boolean(resourceOf(peer.place).values[toggle.path]);
+      return waivedPart(facts, { ...locatedAt(peer, toggle), kind: 'divergence', live }) === 'all';
+    },
+  };
 }
 
 export interface WaiverUse {

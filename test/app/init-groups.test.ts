@@ -63,3 +63,21 @@ test.each([
   expect(await audit(fleet())).toEqual([]);
   expect(await audit(fleet({ 'pre-prod': { config: { diskSizeGb: 50 } } }))).toHaveLength(1);
 });
+
+test('two spellings of production are one reference', async () => {
+  const fleet = (machineType) =>
+    ['dev', 'staging', 'prod', 'prod', 'production'].map((env, at) =>
+      cluster(`acme/us-east1/shop-${at}`, {
+        resourceLabels: { env },
+        pools: { main: { config: { machineType: at < 2 ? machineType : 'n2-standard-8' } } },
+      }),
+    );
+  const { groups, waivers, audit } = await init(fleet('n2-standard-8'));
+  expect([groups.shop.reference, groups.shop.promotion.order.at(-1), waivers]).toEqual([
+    'env={prod,production}',
+    'env={prod,production}',
+    undefined,
+  ]);
+  expect(await audit(fleet('n2-standard-8'))).toEqual([]);
+  expect(await audit(fleet('e2-medium'))).toHaveLength(2);
+});

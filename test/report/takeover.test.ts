@@ -98,6 +98,7 @@ test.each([
     { east: { main: { initialNodeCount: 8 } }, west: { main: {} } },
     /^no, no.*needs 24 nodes/,
   ],
+  ['Spot nodes that fit', { west: config({ spot: true }), rules: FITS('4Gi') }, /^cannot tell, cannot tell.*`spot`/],
   ['smaller nodes that fit', { west: { main: machine('n2-standard-4', upTo(20)) }, rules: FITS('4Gi') }, /^yes, yes/],
   [
     'smaller nodes that do not',

@@ -6,7 +6,7 @@ import { WaiverIndex } from '../../shared/waivers/waiver-index.ts';
 import { byPinnedValue, flowYaml, waiverFor, waiverLine } from '../../shared/waivers/writing.ts';
 import { FleetIndex } from '../../shared/model/fleet-index.ts';
 import { gist, gistOf, NOW, reportOf } from '../support/audits.ts';
-import { cluster, withConfig, withPool } from '../support/clusters.ts';
+import { cluster, FIXED, withConfig, withPool } from '../support/clusters.ts';
 
 const [A, B, C] = ['acme/us-east1/a', 'acme/us-west1/b', 'acme/us-west2/c'];
 const SAME = 'groups:\n  g: { select: {}, same: all }';
@@ -129,4 +129,22 @@ test('of many waivers, a finding is tried against its own', () => {
   const index = new WaiverIndex({ matrix, fleet: new FleetIndex({ clusters, blindSpots: [] }) });
   expect(index.candidates({ cluster: ids[7], attribute: 'node_config.spot' })).toEqual(matrix.waivers.slice(28, 32));
   expect(index.candidates({ cluster: ids[7], attribute: 'node_config.disk_type' })).toEqual([]);
+});
+
+test('a waiver of a switch does not hide that the waived peers differ in what it governs', async () => {
+  const upTo = (maxNodeCount) => ({ autoscaling: { enabled: true, minNodeCount: 1, maxNodeCount } });
+  const audit = (second, pins) => {
+    const live = [withPool(A, upTo(6)), withPool(B, upTo(second)), withPool(C, FIXED)];
+    const waivers = pins.map(
+      (pin, at) => `{ cluster: ${[A, B][at]}, attribute: autoscaling, value: ${pin}, reason: Busy }`,
+    );
+    return gistOf({
+      live,
+      matrix: `groups: { g: { select: {}, same: all, reference: ${C} } }\nwaivers: [${waivers.join()}]`,
+    });
+  };
+  expect(await audit(6, [true, true])).toEqual([]);
+  expect(await audit(30, [true, true])).toEqual([expect.stringMatching(/^divergence group:g .*max.* \(peers\)$/)]);
+  const blocks = [6, 30].map((most) => `{ min_node_count: 1, max_node_count: ${most}, location_policy: BALANCED }`);
+  expect(await audit(30, blocks)).toEqual([]);
 });

@@ -1,16 +1,18 @@
 // What a fleet's labels and names say about each cluster: its environment, and the application that it serves.
 import { regionOf } from '../../gke/locations.ts';
+import { isLabelPattern } from '../../matrix/select.ts';
 import { type Cluster, mapOf, type Pool } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 
-/** In the order in which changes reach them. */
+/** In the order in which changes reach them. Each pattern has the spellings of one environment. */
 const STAGES = {
-  development: /^(?:dev(?:elopment)?|sandbox|sbx)$/,
-  test: /^(?:test(?:ing)?|qa|perf|non[-_]?(?:prod|production|prd))$/,
-  staging: /^(?:stag(?:e|ing)|stg|pre[-_]?(?:prod|production|prd)|uat)$/,
-  production: /^(?:prod|production|prd|live)$/,
-  standby: /^(?:dr|standby|failover|secondary)$/,
+  development: [/^dev(?:elopment)?$/, /^(?:sandbox|sbx)$/],
+  test: [/^test(?:ing)?$/, /^qa$/, /^perf$/, /^non[-_]?(?:prod|production|prd)$/],
+  staging: [/^(?:stag(?:e|ing)|stg)$/, /^pre[-_]?(?:prod|production|prd)$/, /^uat$/],
+  production: [/^(?:prod|production|prd|live)$/],
+  standby: [/^(?:dr|standby|failover|secondary)$/],
 };
+const SPELLINGS = Object.values(STAGES).flat();
 export type Stage = keyof typeof STAGES;
 export const STAGE_ORDER = Object.keys(STAGES) as Stage[];
 
@@ -36,7 +38,7 @@ function wordsOf(name: string): string[] {
 }
 
 function stageOf(word: string): Stage | undefined {
-  return STAGE_ORDER.find((stage) => STAGES[stage].test(word));
+  return STAGE_ORDER.find((stage) => STAGES[stage].some((spellings) => spellings.test(word)));
 }
 
 function isEnvironment(word: string): boolean {
@@ -72,6 +74,20 @@ export function environmentOf(cluster: Cluster, label?: string): Environment | u
   const value = label === undefined ? undefined : labelsOf(cluster)[label];
   if (!value || (named?.stage === 'standby' && stageOf(value) === 'production')) return named;
   return { name: value, pattern: `${label}=${value}`, stage: stageOf(value) };
+}
+
+/** By cluster id. Values of the label that are spellings of one word, such as prod and production, are one environment. */
+export function environmentsOf(clusters: Cluster[], label?: string): [string, Environment][] {
+  const found = clusters.flatMap((cluster): [string, Environment][] => {
+    const environment = environmentOf(cluster, label);
+    return environment ? [[cluster.id, environment]] : [];
+  });
+  const values = [...new Set(found.flatMap(([, { name, pattern }]) => (isLabelPattern(pattern) ? name : [])))].sort();
+  return found.map(([id, environment]) => {
+    const spellings = SPELLINGS.find((each) => each.test(environment.name));
+    const same = isLabelPattern(environment.pattern) ? values.filter((value) => spellings?.test(value)) : [];
+    return [id, same.length > 1 ? { ...environment, pattern: `${label}={${same.join()}}` } : environment];
+  });
 }
 
 function stemOf(name: string, { location }: Cluster): string {

@@ -13,6 +13,7 @@ import {
   type Environment,
   environmentLabel,
   environmentOf,
+  environmentsOf,
   labelsOf,
   layoutOf,
   declaredPools,
@@ -193,10 +194,7 @@ function labelsInNames({ clusters, per }: Outline): string[] {
 
 function withEnvironments(outline: Outline, envLabel?: string): Proposal {
   const { clusters, per } = outline;
-  const found = clusters.flatMap((cluster) => {
-    const environment = environmentOf(cluster, envLabel);
-    return environment ? [[cluster.id, environment] as const] : [];
-  });
+  const found = environmentsOf(clusters, envLabel);
   const hasStandby = found.some(([, { stage }]) => stage === 'standby');
   const environments = new Map(hasStandby || new Set(found.map(([, { name }]) => name)).size > 1 ? found : []);
   const labelled = [...environments.values()].filter(({ pattern }) => pattern.includes('='));
