@@ -5,7 +5,7 @@ import { listed } from '../base/text.ts';
 import type { Finding } from '../model/finding.ts';
 import { projectOf } from '../model/ids.ts';
 import type { Departure } from '../model/memory.ts';
-import { labelsIn } from '../parity/roster.ts';
+import { backIn, labelsIn } from '../parity/roster.ts';
 
 declare module '../model/finding.ts' {
   interface FieldsByKind {
@@ -45,14 +45,11 @@ function reported({ roster }: Facts, { cluster, group, home, labels }: Departure
 }
 
 function run(facts: Facts): Result<'departure'>[] {
-  const { clusters, departures, picked } = facts.roster;
-  const labelsOf = labelsIn(picked);
-  const isBack = ({ cluster, subject, labels }: Finding): boolean =>
-    facts.fleet.presence(cluster ?? '') === 'live' &&
-    (labels
-      ? labels.join() === labelsOf(cluster ?? '').join()
-      : subject === null || !!clusters[cluster ?? '']?.includes(subject));
-  return [...departures.map((each) => reported(facts, each, labelsOf(each.cluster))), pass({ only: isBack })];
+  const { fleet, roster } = facts;
+  const [labelsOf, isBack] = [labelsIn(roster.picked), backIn(fleet, roster)];
+  const only = ({ cluster, subject, labels }: Finding): boolean =>
+    isBack({ cluster: cluster ?? '', group: subject ?? undefined, labels });
+  return [...roster.departures.map((each) => reported(facts, each, labelsOf(each.cluster))), pass({ only })];
 }
 
 export const departure: FleetCheck<'departure'> = {

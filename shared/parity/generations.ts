@@ -45,9 +45,12 @@ export class Generations {
     return this.succeeds(a, b) || this.succeeds(b, a);
   }
 
-  /** Whether it may have been built beside an old pool of its cluster, so that its name says nothing of its row. */
-  isBesideOld(peer: Peer): boolean {
-    return this.#byMember.get(peer.member)?.some((other) => this.succeeds(peer, other)) ?? false;
+  /** Whether it is as like an old pool of its cluster as it is like its namesakes. Its name then says nothing of its row. */
+  isBesideOld(peer: Peer, namesakes: Peer[], distance: Distance): boolean {
+    const namesake = namesakes.find((other) => other !== peer);
+    const most = namesake ? distance(peer, namesake) : Infinity;
+    const isOld = (other: Peer): boolean => this.succeeds(peer, other) && distance(peer, other) <= most;
+    return this.#byMember.get(peer.member)?.some(isOld) ?? false;
   }
 
   /** Moves a pool out of a row that some clusters lack, to the pool of its own cluster that it replaces or gives way to. */

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { DAY, isoTime } from '../base/clock.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { isLabelPattern, picksCluster } from '../matrix/select.ts';
+import { FleetIndex } from '../model/fleet-index.ts';
 import type { Departure, Roster } from '../model/memory.ts';
 import type { FleetFacts } from '../ownership/fleet-facts.ts';
 import type { Membership } from './members.ts';
@@ -35,6 +36,19 @@ export function labelsIn(picked: Roster['picked'], other = picked): (cluster: st
   return (cluster) => (byCluster.get(cluster) ?? []).map(({ pattern }) => pattern).sort();
 }
 
+/** A test of whether a cluster is again where it was before it left. */
+export function backIn(
+  fleet: FleetIndex,
+  { clusters, picked }: Pick<Roster, 'clusters' | 'picked'>,
+): (departure: Omit<Departure, 'at'>) => boolean {
+  const labelsOf = labelsIn(picked);
+  return ({ cluster, group, labels }) => {
+    if (!fleet.get(cluster)) return false;
+    if (labels) return labels.filter((each) => each in picked).join() === labelsOf(cluster).join();
+    return group === undefined || !!clusters[cluster]?.includes(group);
+  };
+}
+
 export function nextRoster(
   { fleet, states, now }: FleetFacts,
   groups: Membership[],
@@ -47,15 +61,7 @@ export function nextRoster(
   if (earlier?.selection !== selection) return { selection, clusters, picked, departures: [] };
 
   const [labelsThen, labelsNow] = [labelsIn(earlier.picked, picked), labelsIn(picked, earlier.picked)];
-  const isBack = ({ cluster, group, labels }: Departure): boolean => {
-    if (!fleet.get(cluster)) return false;
-    if (labels)
-      return isDeepStrictEqual(
-        labels.filter((each) => each in picked),
-        labelsNow(cluster),
-      );
-    return group === undefined || !!clusters[cluster]?.includes(group);
-  };
+  const isBack = backIn(fleet, { clusters, picked });
   const departures = earlier.departures.filter(
     (each) => now - Date.parse(each.at) < DEPARTURE_LASTS && fleet.presence(each.cluster) !== 'absent' && !isBack(each),
   );
