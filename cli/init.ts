@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, relative, sep } from 'node:path';
+import { join } from 'shlex';
 import { readFleet, wantedFor } from '../shared/app/audit.ts';
 import { WITH_HEADROOM, firstMatrix } from '../shared/app/init/first-matrix.ts';
 import { RunError, UsageError } from '../shared/base/errors.ts';
@@ -42,9 +43,9 @@ export async function initCommand(options: FleetOptions & { output: string; forc
     `${counted(snapshot.clusters.length, 'cluster')}, ${counted(groups, 'group')}, and ${counted(waivers, 'waiver')} for what differs today.`,
   );
   const flags = [
-    ...(output === DEFAULT_MATRIX ? [] : [`--matrix ${output}`]),
-    ...live.map((glob) => `--live '${glob}'`),
+    ...(output === DEFAULT_MATRIX ? [] : ['--matrix', output]),
+    ...live.flatMap((glob) => ['--live', glob]),
   ];
-  if (output !== '-') note(`Read ${output}, then run: ${['gke-parity audit', ...flags].join(' ')}`);
+  if (output !== '-') note(`Read ${output}, then run: ${join(['gke-parity', 'audit', ...flags])}`);
   return EXIT.clean;
 }

@@ -37,11 +37,11 @@ locals {
   # These backends need credentials instead of a grant.
   other_state_pattern = "^(?:https|s3|tfe)://."
 
-  # Groups have `clusters` and `reference`. An entry of `retire` has `cluster`, where a glob names no one project.
+  # Groups have `clusters` and `reference`. An entry of `retire` has `cluster`.
   cluster_references = flatten([
     for entry in module.entries.merged : [
       try(entry.clusters, []),
-      try(entry.reference, []),
+      can(regex("[*?{]", entry.reference)) ? [] : try([entry.reference], []),
       can(regex("^[^/]*\\*", entry.cluster)) ? [] : try([entry.cluster], []),
     ]
   ])

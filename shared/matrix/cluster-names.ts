@@ -2,7 +2,7 @@ import { isRecord, rawText } from '../base/json.ts';
 import { parseClusterId } from '../model/ids.ts';
 import { suggestion } from './nearest.ts';
 import { Invalid, nameOf, quoted } from './parts.ts';
-import { isLabelPattern } from './select.ts';
+import { isLabelPattern, isPattern } from './select.ts';
 
 /** Cluster ids by short name, both in lower case. */
 export type ClusterNames = Map<string, string>;
@@ -25,23 +25,13 @@ export function clusterIdOf(raw: unknown, names: ClusterNames): string {
   );
 }
 
-function isClusterGlob(pattern: string): boolean {
-  return /[*?{]/.test(pattern);
-}
-
-/** An id, or KEY=VALUE for the clusters that have that label. */
-export function clusterIdOrLabelOf(raw: unknown, names: ClusterNames): string {
-  const name = nameOf(raw).toLowerCase();
-  if (names.has(name) || !isLabelPattern(name)) return clusterIdOf(raw, names);
-  if (!/^[^\s=]+=[^\s=]*$/.test(name))
-    throw new Invalid(`${quoted(raw)} must be one label, written KEY=VALUE with no spaces`);
-  return name;
-}
-
-/** An id, a label, or a glob over ids. */
+/** An id, a glob over ids, or KEY=VALUE for the clusters that have that label. */
 export function clusterPatternOf(raw: unknown, names: ClusterNames): string {
   const name = nameOf(raw).toLowerCase();
-  return isClusterGlob(name) && !isLabelPattern(name) ? name : clusterIdOrLabelOf(raw, names);
+  if (names.has(name) || !isPattern(name)) return clusterIdOf(raw, names);
+  if (isLabelPattern(name) && !/^[^\s=]+=[^\s=]*$/.test(name))
+    throw new Invalid(`${quoted(raw)} must be one label, written KEY=VALUE with no spaces`);
+  return name;
 }
 
 /** Among the members of one group, a cluster's own name will do too. */

@@ -8,7 +8,7 @@ import { suggestion } from './nearest.ts';
 import { isDigestPin } from './operands.ts';
 import { attempt, type Complain, type Path, quoted } from './parts.ts';
 import { checkRollouts, declaredGroup } from './rollouts.ts';
-import { isLabelPattern, matchesCluster } from './select.ts';
+import { isLabelPattern, isPattern, matchesCluster } from './select.ts';
 
 function entriesOf(map: unknown): [string, Raw][] {
   return Object.entries(typeof map === 'object' && map !== null ? map : {}).map(([key, value]) => [
@@ -37,7 +37,7 @@ function checkGroup(group: Raw, path: Path, names: ClusterNames, complain: Compl
   if (
     members?.length &&
     group.reference &&
-    !isLabelPattern(idOf(group.reference)) &&
+    !isPattern(idOf(group.reference)) &&
     !members.includes(idOf(group.reference))
   ) {
     const written = [group.clusters].flat().map(rawText);
@@ -45,8 +45,8 @@ function checkGroup(group: Raw, path: Path, names: ClusterNames, complain: Compl
     complain(`${quoted(group.reference)} is not one of the group's clusters${nearest}`, [...path, 'reference']);
   }
 
-  if (group.per && group.reference && !isLabelPattern(idOf(group.reference)))
-    complain('must be KEY=VALUE, such as env=prod, since each group that "per" makes needs its own', [
+  if (group.per && group.reference && !isPattern(idOf(group.reference)))
+    complain('must be KEY=VALUE or a glob, such as env=prod, since each group that "per" makes needs its own', [
       ...path,
       'reference',
     ]);

@@ -4,7 +4,7 @@ import type { Kind } from '../model/finding.ts';
 import { parseClusterId, projectOf } from '../model/ids.ts';
 import { allRoleRules } from './rules.ts';
 import type { Matrix, RoleRules, Rules } from './schema.ts';
-import { isLabelPattern } from './select.ts';
+import { isPattern } from './select.ts';
 
 export function roleRulesIn(matrix: Matrix): RoleRules[] {
   return Object.values(matrix.groups ?? {}).flatMap(allRoleRules);
@@ -12,7 +12,7 @@ export function roleRulesIn(matrix: Matrix): RoleRules[] {
 
 export function namedClusters(matrix: Matrix): string[] {
   const inGroups = Object.values(matrix.groups ?? {}).flatMap(({ clusters = [], reference = [] }) =>
-    clusters.concat(reference).filter((id) => !isLabelPattern(id)),
+    clusters.concat(reference).filter((id) => !isPattern(id)),
   );
   return [...new Set([...Object.values(matrix.clusters ?? {}), ...inGroups])];
 }

@@ -11,7 +11,7 @@ import {
   OPERATORS,
   sameSchema,
 } from './attributes.ts';
-import { clusterIdOf, clusterIdOrLabelOf, type ClusterNames, clusterPatternOf, resolvedName } from './cluster-names.ts';
+import { clusterIdOf, type ClusterNames, clusterPatternOf, resolvedName } from './cluster-names.ts';
 import { notifySchema, slack, slackWithRoutes } from './notify.ts';
 import { architectureOf, taintOf } from './operands.ts';
 import { choice, custom, Invalid, listOf, nameOf, object, quoted, STRING, text, written } from './parts.ts';
@@ -127,8 +127,8 @@ export function matrixSchema(names: ClusterNames, extensions: Extensions) {
       'A label. The clusters with each of its values form a group of their own.',
     ),
     varies_by: listOf(STRING, labelKeyOf).describe("Labels whose values count as a cluster's own names."),
-    reference: custom(STRING, (raw) => clusterIdOrLabelOf(raw, names)).describe(
-      'The standard for `same`: a cluster, or KEY=VALUE. Left out: the last value that all agreed on, or the commonest.',
+    reference: custom(STRING, (raw) => clusterPatternOf(raw, names)).describe(
+      'The standard for `same`: a cluster, a glob or KEY=VALUE. Left out: the last value that all agreed on, or the commonest.',
     ),
     promotion: promotionSchema(names),
     checks: checkSettings,

@@ -41,6 +41,11 @@ export function isLabelPattern(pattern: string): boolean {
   return pattern.includes('=');
 }
 
+/** A glob or KEY=VALUE may pick any number of clusters, and names none. */
+export function isPattern(text: string): boolean {
+  return /[*?{=]/.test(text);
+}
+
 /** Whether an id, a glob or KEY=VALUE picks the cluster. Without its values, no label picks it. */
 export function picksCluster(pattern: string, { id, values }: { id: string; values?: Values }): boolean {
   if (!isLabelPattern(pattern)) return matchesCluster(pattern, id);

@@ -3,7 +3,7 @@ import { digestsOf, isHidden, plainLabels } from '../attributes/hidden.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { groupRulesFor, overridesFor, roleRulesFor } from '../matrix/rules.ts';
 import type { Group, RoleRules, Rules } from '../matrix/schema.ts';
-import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../matrix/select.ts';
+import { isPattern, matchesPool, picksCluster, selectsProject } from '../matrix/select.ts';
 import type { RuleRef } from '../matrix/types.ts';
 import { type Cluster, mapOf, type Place, type Pool, resourceCount, type Severity } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
@@ -44,7 +44,7 @@ export interface Membership {
   unreadListed: string[];
   /** How many more members there may be, in what could not be read. */
   unread: number;
-  /** A reference written as KEY=VALUE can be several members, or none. */
+  /** A reference written as a glob or KEY=VALUE can be several members, or none. */
   references: Member[];
 }
 
@@ -139,7 +139,7 @@ export function membershipsOf(facts: FleetFacts, declaredAs: string, group: Grou
   const { fleet } = facts;
   const { select, count } = group;
   const reference = group.reference && fleet.resolve(group.reference);
-  const named = [...(group.clusters ?? []), ...(reference && !isLabelPattern(reference) ? [reference] : [])];
+  const named = [...(group.clusters ?? []), ...(reference && !isPattern(reference) ? [reference] : [])];
   const listed = [...new Set(named.map((id) => fleet.resolve(id)))];
   const selected = select ? facts.selected(select) : [];
   const all = new Set([...listed.flatMap((id) => fleet.get(id) ?? []), ...selected.sort((a, b) => byText(a.id, b.id))]);

@@ -54,7 +54,9 @@ function matched(rollouts: Rollouts, peers: Peer[], clusters: number, isRole: bo
   const distance = distanceAmong(rollouts, peers);
   const generations = new Generations(rollouts, peers);
   const sets = byName(peers, clusters, distance).flatMap((set) => {
-    const loose = new Set(set.length < clusters ? set.filter((peer) => generations.isBesideOld(peer, set, distance)) : []);
+    const loose = new Set(
+      set.length < clusters ? set.filter((peer) => generations.isBesideOld(peer, set, distance)) : [],
+    );
     return [set.filter((peer) => !loose.has(peer)), ...[...loose].map((peer) => [peer])].filter(([first]) => first);
   });
   // Outside a role, two names are one pool only if a rollout has built the one in place of the other.

@@ -42,6 +42,7 @@ run "every_place_that_names_a_project" {
       clusters: { build: FROM-NAME/us-central1/build, again: from-list/us-central1/again }
       groups:
         named: { clusters: [build, from-group/us-central1/a], reference: build }
+        globbed: { select: {}, reference: "*-prod/*" }
         selected: { select: { projects: ["not-*", not-this] }, reference: from-reference/us-central1/a }
       retire:
         - { cluster: build, pool: old, by: 2027-01-15 }

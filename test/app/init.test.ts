@@ -93,14 +93,16 @@ describe('an organisation with labels', () => {
     const fleet = (changes) =>
       only(['shop', 'ads'], changes).filter(({ name, location }) => name === 'ads' || location.startsWith('us-east1'));
     const { text } = await init(fleet());
-    expect(text).toContain(`# Production in shop has no peer for ${STAGING.join(', ')}: `);
+    expect(text).toContain(
+      '# Production in shop has no peer for max_nodes_total, release_channel.channel, machine_type of serving: ',
+    );
     expect((await init(organisation())).text).not.toContain('no peer for');
     const id = 'acme-shop-prod/us-east1/shop';
     const matrix = text
       .replace(/^version.*/, '')
       .replace(
         '    overrides:\n',
-        `    pools: { serving: { match: serving } }\n$&      ${id}: { pools: { serving: { expect: { max_nodes_total: { min: 18 } } } } }\n`,
+        `$&      ${id}: { pools: { serving: { expect: { max_nodes_total: { min: 18 } } } } }\n`,
       );
     const cut = { [id]: inPool('serving', { autoscaling: { maxNodeCount: 1 } }) };
     expect(gist(await reportOf({ live: fleet(), matrix }))).toEqual([]);
@@ -119,7 +121,11 @@ describe('an organisation with labels', () => {
 test('an organisation without labels is grouped by its names', async () => {
   const { groups, waivers, audit } = await init(organisation({ labelled: false }));
   expect(Object.keys(groups).sort()).toEqual(['ads', 'mail', 'pay', 'risk', 'search', 'shop']);
-  expect(groups.shop.overrides['*-staging/*']).toEqual({ except: STAGING });
+  expect([groups.shop.reference, groups.shop.overrides['*-staging/*'], groups.shop.pools.serving]).toMatchObject([
+    '*-prod/*',
+    { except: ['max_nodes_total', 'release_channel.channel'] },
+    { overrides: { '*-staging/*': { except: ['machine_type'] } } },
+  ]);
   expect(waivers).toBeUndefined();
   expect(
     await audit(organisation({ labelled: false, changes: { 'acme-shop-staging/us-east1/shop': UBUNTU } })),

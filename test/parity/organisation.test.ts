@@ -61,6 +61,13 @@ describe('a group for each application', () => {
     expect(await where({ live: odd, matrix: expecting })).toEqual([['apps/shop', PROD]]);
   });
 
+  test('a glob picks references as a label does', async () => {
+    const matrix = APPS.replace('env=prod', '"*-prod/*"');
+    const live = serving(PROD, { config: { imageType: 'UBUNTU_CONTAINERD' } });
+    expect(await where({ live, matrix })).toEqual([['apps/shop', PROD]]);
+    expect(await gistOf({ live: without('mail-prod'), matrix })).toEqual(['missing group:apps/mail *-prod/*']);
+  });
+
   test('no reference is a finding, and no staging is none', async () => {
     expect(await gistOf({ live: without('mail-prod'), matrix: APPS })).toEqual(['missing group:apps/mail env=prod']);
     expect(await gistOf({ live: without('mail-staging'), matrix: APPS })).toEqual([]);

@@ -1,4 +1,5 @@
 // Writes a matrix that today's fleet passes. It drafts one, audits with it, and refines it by what the audit finds.
+import { POOLS } from '../../attributes/catalogue.ts';
 import { type Checked, type Inputs, runChecks } from '../../audit/run-checks.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { headroom } from '../../checks/headroom/index.ts';
@@ -9,8 +10,9 @@ import type { Finding } from '../../model/finding.ts';
 import { parseMatrix } from '../matrix.ts';
 import { baselineOf } from './baseline.ts';
 import { type Choices, matrixText, waiverLines } from './matrix-text.ts';
-import { type Proposal, proposeGroups } from './proposals.ts';
-import { hasOutvotedReference, systematicDifferences } from './systematic.ts';
+import { type Exceptions, type Proposal, proposeGroups } from './proposals.ts';
+import { rolesFor } from './roles.ts';
+import { hasOutvotedReference, type Systematic, systematicDifferences } from './systematic.ts';
 
 export type FoundFleet = Omit<Inputs, 'matrix'> & Pick<Choices, 'under' | 'projects' | 'statePatterns'>;
 
@@ -31,13 +33,33 @@ function headroomChoice({ findings, blindSpots: [unread] }: Checked): Choices['h
     : { severity: 'warning', why: 'alert when a quota or a range stops a pool before its maximum' };
 }
 
+/** Returns whether it is new. */
+function add(exceptions: Exceptions, { pattern, name }: Systematic): boolean {
+  const names = exceptions.get(pattern) ?? [];
+  if (!names.includes(name)) exceptions.set(pattern, [...names, name].sort());
+  return !names.includes(name);
+}
+
+/** A role that only some applications fill is optional, so in a new one its pool could go unnoticed. That is worth it only for production. */
+function fitsRoles(group: Proposal, { pattern, stems }: Systematic): boolean {
+  const roles = rolesFor(group, group.holdsStandbys, stems);
+  const isLesser = [...group.environments.values()].some((each) => each.pattern === pattern);
+  return stems.length > 0 && stems.every((stem) => roles[stem] && !(isLesser && roles[stem].optional));
+}
+
 /** Returns whether anything was added. */
 function exceptSystematic(group: Proposal, findings: Finding[]): boolean {
-  const added = systematicDifferences(group, findings).filter(
-    ([pattern, name]) => !group.except.get(pattern)?.includes(name),
-  );
-  for (const [pattern, name] of added) group.except.set(pattern, [...(group.except.get(pattern) ?? []), name].sort());
-  return added.length > 0;
+  const added = systematicDifferences(group, findings).flatMap((found) => {
+    if (!fitsRoles(group, found)) return add(group.except, found);
+    return found.stems.map((stem) => {
+      const known = group.exceptInPools.get(stem);
+      const own = known ?? new Map<string, string[]>();
+      group.exceptInPools.set(stem, own);
+      // The role itself says who may do without it.
+      return found.name === POOLS.path ? !known : add(own, found);
+    });
+  });
+  return added.includes(true);
 }
 
 /** An outlier is never the reference. */

@@ -55,7 +55,9 @@ function memberLines({ clusters, select, per, why }: Proposal, isDiscovering: bo
     return [...lines, line(2, 'per', per, `a group each for ${listed(values, 4)}`)];
   }
   // A fleet that is discovered is expected to grow.
-  return isDiscovering ? lines : [...lines, line(2, 'count', ids.length, 'so that a lost cluster is noticed')];
+  return isDiscovering
+    ? lines
+    : [...lines, line(2, 'count', ids.length, 'so that a lost cluster is noticed; raise it for a new one')];
 }
 
 /** The patterns of the group's environments, by stage. */
@@ -83,23 +85,32 @@ function ruleLines(proposal: Proposal): string[] {
       : `how ${names.get(pattern) ?? pattern} differs as a rule`;
     return (rules.except ?? rules.pools) ? line(3, pattern, rules, why) : [];
   });
-  const matches = mapValues(roles, (globs) => ({ match: globs.length > 1 ? globs : globs[0] }));
+  const hasExceptions = proposal.exceptInPools.size > 0;
+  const why = hasExceptions
+    ? 'how single pools differ as a rule'
+    : 'so that they are paired whatever their names, and the next one too';
+  const roleLines =
+    hasExceptions && Object.keys(roles).length > 1
+      ? [line(2, 'pools', undefined, why), ...Object.entries(roles).map(([name, role]) => line(3, name, role))]
+      : [line(2, 'pools', roles, why)];
   return [
     ...(everywhere ? [line(2, 'except', everywhere, 'these differ throughout, so that is taken as meant')] : []),
-    ...(Object.keys(roles).length > 0
-      ? [line(2, 'pools', matches, 'so that they are paired whatever their names, and the next one too')]
-      : []),
+    ...(Object.keys(roles).length > 0 ? roleLines : []),
     ...(overrides.length > 0 ? [line(2, 'overrides'), ...overrides] : []),
   ];
 }
 
 /** Says in what a sole production cluster has no peer left, since all the others are excepted. */
-function uncomparedLines({ clusters, per, environments, except }: Proposal): string[] {
+function uncomparedLines({ clusters, per, environments, except, exceptInPools }: Proposal): string[] {
+  const exceptedIn = (pattern: string): string[] => [
+    ...(except.get(pattern) ?? []),
+    ...[...exceptInPools].flatMap(([stem, own]) => (own.get(pattern) ?? []).map((name) => `${name} of ${stem}`)),
+  ];
   const gaps = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? ''])].flatMap(([part = '', members]) => {
     const lesser = members
       .flatMap(({ id }) => environments.get(id) ?? [])
       .filter(({ stage }) => stage !== 'production');
-    const [first = [], ...others] = lesser.map(({ pattern }) => except.get(pattern) ?? []);
+    const [first = [], ...others] = lesser.map(({ pattern }) => exceptedIn(pattern));
     const names = first.filter((name) => others.every((each) => each.includes(name)));
     return members.length === lesser.length + 1 && names.length > 0 ? { part, names } : [];
   });

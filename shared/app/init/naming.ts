@@ -28,6 +28,11 @@ export interface Environment {
   stage?: Stage;
 }
 
+/** The pattern of an environment that may be less than production. A standby may not. */
+export function lesserPattern({ pattern, stage }: Partial<Environment> = {}): string | undefined {
+  return stage === 'production' || stage === 'standby' ? undefined : pattern;
+}
+
 export function labelsOf({ values }: Cluster): Record<string, string> {
   return mapOf(values.resource_labels);
 }
@@ -90,9 +95,15 @@ export function environmentsOf(clusters: Cluster[], label?: string): [string, En
   });
 }
 
+/** Such as `use1` or `ew4`. */
+function isShortFor(region: string, word: string): boolean {
+  return /^[a-z]{2,7}\d+$/.test(word) && new RegExp(`^${word.split('').join('.*')}$`).test(region);
+}
+
 function stemOf(name: string, { location }: Cluster): string {
   const words = wordsOf(name.replace(location, '').replace(regionOf(location), ''));
-  return words.filter((word) => !isEnvironment(word) && !SAYS_NOTHING.test(word)).join('-');
+  const isPlace = (word: string): boolean => SAYS_NOTHING.test(word) || isShortFor(regionOf(location), word);
+  return words.filter((word) => !isEnvironment(word) && !isPlace(word)).join('-');
 }
 
 /** The cluster's name, or else its project's, without environments, places and numbers. */
@@ -102,11 +113,11 @@ export function applicationInName(cluster: Cluster): string {
   return stemOf(cluster.name, cluster) || inProject;
 }
 
-/** What ends the name of a pool that is one of a series, as in `pool3` or `core-b`. */
-export const GENERATION = /(?:-?v?(?<!\d)\d{1,2}|(?<=-)(?:[a-d]|blue|green|old|new))$/;
+/** What ends the name of a pool that is one of a series, as in `pool3`, `core-b` or `workers-2026-03-01`. */
+export const GENERATION = /(?:-?v?(?<!\d)\d{1,2}|(?<=-)\d{3,}(?:-\d\d){0,2}|(?<=-)(?:[a-d]|blue|green|old|new))$/;
 
 /** A pool's name as its twin in another place, environment or generation would have it too. */
-export function poolStem({ name }: Pool, cluster: Cluster): string {
+export function poolStem({ name }: Pick<Pool, 'name'>, cluster: Cluster): string {
   const own = [cluster.name, cluster.project, cluster.location].flatMap((each) => each.split('-'));
   const base = baseName(name).replace(cluster.location, '').replace(regionOf(cluster.location), '');
   const words = wordsOf(base.replace(GENERATION, '')).filter((word) => !isEnvironment(word));

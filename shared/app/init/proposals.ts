@@ -20,6 +20,8 @@ import {
   withUsualLayout,
 } from './naming.ts';
 
+export type Exceptions = Map<string, string[]>;
+
 /** One entry under `groups`. */
 export interface Proposal {
   name: string;
@@ -36,7 +38,9 @@ export interface Proposal {
   /** The environment of each cluster. Empty if they are all in one. */
   environments: Map<string, Environment>;
   /** What differs as a rule: by the pattern of an environment or an application, or under '' in the whole group. */
-  except: Map<string, string[]>;
+  except: Exceptions;
+  /** The same for single pools, by their stem. Each of those gets a role. */
+  exceptInPools: Map<string, Exceptions>;
 }
 
 type Seen = Pick<Checked, 'snapshot' | 'claims'>;
@@ -96,22 +100,24 @@ function commonPrefix(names: string[]): string {
   return (end < 0 ? first : first.slice(0, end)).join('-');
 }
 
-function globFor(names: string[]): string[] {
+function globsFor(names: string[]): string[] {
   const prefix = commonPrefix(names);
-  return prefix ? [names.every((name) => name === prefix) ? prefix : `${prefix}-*`] : [];
+  return prefix ? [...new Set(names.map((name) => (name === prefix ? prefix : `${prefix}-*`)))].sort() : [];
 }
 
 function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): Selector | undefined {
   const labels = Object.entries(labelsOf(clusters[0] as Cluster)).filter(
     ([key, value]) => value && key !== envLabel && !NO_EVIDENCE.test(key),
   );
-  const candidates: Selector[] = [
-    ...globFor(clusters.map(({ name }) => (DEFAULT_NAME.test(name) ? '' : name))).map((glob) => ({ names: [glob] })),
-    ...globFor(clusters.map(({ project }) => project)).map((glob) => ({ projects: [glob] })),
+  const names = globsFor(clusters.map(({ name }) => (DEFAULT_NAME.test(name) ? '' : name)));
+  const others: Selector[] = [
+    { projects: globsFor(clusters.map(({ project }) => project)) },
     // Last, because a label can be changed, which would take its cluster out of the group.
     ...labels.map(([key, value]) => ({ labels: { [key]: value } })),
   ];
-  return clusters.length > 2 ? candidates.find((select) => picksExactly(select, clusters, fleet)) : undefined;
+  // Two clusters may share a project or a label by chance.
+  const candidates = [{ names }, ...(clusters.length > 2 ? others : [])];
+  return candidates.find((select) => picksExactly(select, clusters, fleet));
 }
 
 /** A state does not say where a module came from, but its copies give their cluster's resource one name. */
@@ -203,14 +209,11 @@ function withEnvironments(outline: Outline, envLabel?: string): Proposal {
     environments.has(id) ? environments.get(id)?.stage === 'production' : hasStandby,
   );
   const [pattern = '', another] = new Set(production.map(({ id }) => environments.get(id)?.pattern));
-  const isLabel =
-    pattern.includes('=') &&
-    another === undefined &&
-    clusters.filter((each) => picksCluster(pattern, each)).length === production.length;
+  const isOne = pattern !== '' && another === undefined;
+  const isExact = isOne && clusters.filter((each) => picksCluster(pattern, each)).length === production.length;
   const onlyCluster = production.length === 1 && !per ? production[0]?.id : undefined;
-  const reference = isLabel
-    ? pattern
-    : (onlyCluster ?? (pattern.includes('=') && another === undefined ? pattern : undefined));
+  const ofLabel = isOne && pattern.includes('=') ? pattern : undefined;
+  const reference = isExact ? (ofLabel ?? onlyCluster ?? pattern) : (onlyCluster ?? ofLabel);
   return {
     ...outline,
     environments,
@@ -223,6 +226,7 @@ function withEnvironments(outline: Outline, envLabel?: string): Proposal {
     reference,
     holdsStandbys: hasStandby,
     except: new Map(),
+    exceptInPools: new Map(),
   };
 }
 

@@ -1,11 +1,11 @@
 // Tells a difference that is the rule, such as a smaller staging, from an outlier.
-import { findAttribute, shortName } from '../../attributes/catalogue.ts';
+import { findAttribute, POOLS, shortName } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { sidesOfTie, type TieSide } from '../../model/ties.ts';
-import { type Environment, labelsOf } from './naming.ts';
+import { declaredPools, type Environment, labelsOf, poolStem } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 
 /** One cluster that differs from its peers in what `name` stands for in `except`. */
@@ -15,6 +15,7 @@ interface Deviation {
   isInSet: boolean;
   cluster: string;
   group: string | null;
+  pool?: string;
 }
 
 const IN_SETS = new Set(
@@ -36,12 +37,14 @@ function deviationsIn(findings: Finding[], lesser: ReadonlyMap<string, Environme
       const isUsual = ({ clusters }: TieSide): number => Number(clusters.some((id) => !lesser.has(id)));
       const sides = sidesOfTie(finding).toSorted((a, b) => isUsual(b) - isUsual(a));
       const clusters = finding.cluster ? [finding.cluster] : sides.slice(1).flatMap((side) => side.clusters);
+      const places = Object.keys(finding.values ?? {});
       return namesInExcept(finding).flatMap((name) =>
         clusters.map((cluster) => ({
           name,
           isInSet: IN_SETS.has(finding.attribute ?? ''),
           cluster,
           group: finding.group,
+          pool: finding.pool ?? places.find((place) => place.startsWith(`${cluster}/`))?.slice(cluster.length + 1),
         })),
       );
     });
@@ -66,23 +69,59 @@ function isRuleAmong(same: Deviation[], peers: Cluster[]): boolean {
   return 2 * differing >= peers.length && differing < peers.length && (differing >= 3 || distinct(same, 'group') >= 2);
 }
 
-/** What to add to `except`, by the pattern of an environment or an application, or under '' for the whole group. */
-export function systematicDifferences(proposal: Proposal, findings: Finding[]): [pattern: string, name: string][] {
+export interface Systematic {
+  /** Of an environment or an application, or '' for the whole group. */
+  pattern: string;
+  name: string;
+  /** The stems of the pools that differ so. None if it is about the clusters, or about all of their pools. */
+  stems: string[];
+}
+
+const stemsOf = (cluster: Cluster): string[] => declaredPools(cluster).map((pool) => poolStem(pool, cluster));
+
+/** The pools that some clusters of one group have, and others lack. */
+function stemsNotInAll({ clusters, per }: Proposal): string[] {
+  const parts = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? '']).values()];
+  const stems = parts.flatMap((part) => {
+    const layouts = part.map(stemsOf).filter(({ length }) => length > 0);
+    return layouts.flat().filter((stem) => !layouts.every((layout) => layout.includes(stem)));
+  });
+  return [...new Set(stems)];
+}
+
+/** The pools that deviate in half of the members that have them. The others' deviations are outliers. */
+function stemsThatDiffer(same: Deviation[], members: Cluster[]): string[] {
+  const byId = new Map(members.map((cluster) => [cluster.id, cluster]));
+  const deviating = groupedBy(same, ({ cluster: id, pool }) => {
+    const cluster = byId.get(id);
+    return cluster && pool && poolStem({ name: pool }, cluster);
+  });
+  const all = [...groupedBy(members.flatMap(stemsOf), (stem) => stem)];
+  const usual = all.filter(([stem, { length }]) => 2 * distinct(deviating.get(stem) ?? [], 'cluster') >= length);
+  return usual.length < all.length ? usual.map(([stem]) => stem) : [];
+}
+
+/** What to except. */
+export function systematicDifferences(proposal: Proposal, findings: Finding[]): Systematic[] {
   const { clusters, environments, per } = proposal;
   const lesser = new Map([...environments].filter(([, { stage }]) => stage !== 'production'));
   const members = groupedBy([...lesser.values()], ({ pattern }) => pattern);
   const peers = clusters.filter(({ id }) => !lesser.has(id));
   const parts = groupedBy(peers, (cluster) => (per ? `${per}=${labelsOf(cluster)[per]}` : ''));
   const partOf = new Map([...parts].flatMap(([pattern, part]) => part.map(({ id }) => [id, pattern])));
-  return [...groupedBy(deviationsIn(findings, lesser), ({ name }) => name)].flatMap(([name, deviations]) => {
+  const found = (pattern: string, same: Deviation[], among: Cluster[]): Systematic => {
+    const { name } = same[0] as Deviation;
+    return { pattern, name, stems: name === POOLS.path ? stemsNotInAll(proposal) : stemsThatDiffer(same, among) };
+  };
+  return [...groupedBy(deviationsIn(findings, lesser), ({ name }) => name).values()].flatMap((deviations) => {
     const inPeers = deviations.filter(({ cluster }) => !lesser.has(cluster));
-    if (2 * distinct(inPeers, 'group') > parts.size && isRuleAmong(inPeers, peers)) return [['', name]];
+    if (2 * distinct(inPeers, 'group') > parts.size && isRuleAmong(inPeers, peers)) return found('', inPeers, peers);
     return [
       ...groupedBy(deviations, ({ cluster }) => lesser.get(cluster)?.pattern ?? partOf.get(cluster) ?? ''),
-    ].flatMap(([pattern, same]): [string, string][] => {
+    ].flatMap(([pattern, same]) => {
       const own = members.get(pattern);
-      const isRule = own ? isRuleInEnvironment(same, own) : isRuleAmong(same, parts.get(pattern) ?? []);
-      return isRule ? [[pattern, name]] : [];
+      const among = own ? clusters.filter(({ id }) => lesser.get(id)?.pattern === pattern) : (parts.get(pattern) ?? []);
+      return (own ? isRuleInEnvironment(same, own) : isRuleAmong(same, among)) ? found(pattern, same, among) : [];
     });
   });
 }

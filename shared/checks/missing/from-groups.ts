@@ -5,7 +5,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { counted, listed } from '../../base/text.ts';
 import { namedClusters } from '../../matrix/needs.ts';
 import type { PoolMatch } from '../../matrix/selectors.ts';
-import { isLabelPattern, matchesPool, picksCluster, selectsProject } from '../../matrix/select.ts';
+import { isLabelPattern, isPattern, matchesPool, picksCluster, selectsProject } from '../../matrix/select.ts';
 import { unlisted } from '../../model/blind-spot.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { missingPools } from '../../ownership/owners.ts';
@@ -50,9 +50,9 @@ function checkEnoughClusters({
   });
 }
 
-/** A reference written as KEY=VALUE that no member has leaves `same` without the standard that was meant. */
+/** A reference that picks no member leaves `same` without the standard that was meant. */
 function checkHasReference({ name, group: { reference, severity, lines }, members, references }: Membership): Results {
-  if (reference === undefined || !isLabelPattern(reference) || references.length > 0 || members.length === 0) return [];
+  if (reference === undefined || !isPattern(reference) || references.length > 0 || members.length === 0) return [];
   return [
     fail({
       severity,
@@ -60,8 +60,8 @@ function checkHasReference({ name, group: { reference, severity, lines }, member
       group: name,
       subject: reference,
       rules: [lines?.reference],
-      message: `No cluster of the group has the label ${reference}, so it has no reference, and its clusters follow their majority.`,
-      advice: 'Label the cluster that the others should match, or leave these out with `select.exclude`.',
+      message: `No cluster of the group ${isLabelPattern(reference) ? 'has the label' : 'matches'} ${reference}, so it has no reference, and its clusters follow their majority.`,
+      advice: 'Label or name the cluster that the others should match, or leave these out with `select.exclude`.',
     }),
   ];
 }
