@@ -1,5 +1,4 @@
 import {
-  type Document,
   isAlias,
   isCollection,
   isMap,
@@ -7,6 +6,7 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   type Pair,
   parseDocument,
   visit,
@@ -34,11 +34,11 @@ const pairsByKey = new WeakMap<object, Map<unknown, Pair[]>>();
 
 /** Where the entry at `key` is written, following aliases and merge keys. */
 function entryIn(
-  document: Document,
+  targets: Map<unknown, unknown>,
   parent: unknown,
   key: string | number,
 ): { at: unknown; value: unknown } | undefined {
-  const node = isAlias(parent) ? parent.resolve(document) : parent;
+  const node = targets.get(parent) ?? parent;
   if (isSeq(node))
     return node.items[Number(key)] ? { at: node.items[Number(key)], value: node.items[Number(key)] } : undefined;
   if (!isMap(node)) return undefined;
@@ -47,18 +47,20 @@ function entryIn(
   const [own] = pairs.get(String(key)) ?? [];
   if (own) return { at: own.key, value: own.value };
   const merged = (pairs.get('<<') ?? []).flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
-  return merged.map((source) => entryIn(document, source, key)).find(Boolean);
+  return merged.map((source) => entryIn(targets, source, key)).find(Boolean);
 }
 
 export function parseYaml(text: string): Parsed {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, logLevel: 'error' });
+  // The library would search the whole document for each alias.
+  const [anchors, targets] = [new Map<string, Node>(), new Map<unknown, unknown>()];
   const lineAt = (offset = 0): number => lineCounter.linePos(offset).line;
   const lineOfNode = (node: unknown): number => lineAt(isNode(node) ? node.range?.[0] : 0);
   const lineOf = (path: Path): number => {
     let entry: { at: unknown; value: unknown } = { at: document.contents, value: document.contents };
     for (const key of path) {
-      const inner = entryIn(document, entry.value, key);
+      const inner = entryIn(targets, entry.value, key);
       if (!inner) break;
       entry = inner;
     }
@@ -89,7 +91,9 @@ export function parseYaml(text: string): Parsed {
     // A number that would print differently stays text: 1.30 is a version and not 1.3, and 0123 is an id.
     if (isScalar(node) && typeof node.value === 'number' && String(node.value) !== node.source)
       node.value = node.source;
-    const target = isAlias(node) ? node.resolve(document) : null;
+    if ((isScalar(node) || isCollection(node)) && node.anchor) anchors.set(node.anchor, node);
+    const target = isAlias(node) && anchors.get(node.source);
+    if (target) targets.set(node, target);
     if (isAlias(node) && !target) {
       mistakes.push({
         line: lineOfNode(node),

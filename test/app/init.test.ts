@@ -119,7 +119,8 @@ describe('an organisation with labels', () => {
 });
 
 test('an organisation without labels is grouped by its names', async () => {
-  const { groups, waivers, audit } = await init(organisation({ labelled: false }));
+  const { groups, waivers, audit, text } = await init(organisation({ labelled: false }));
+  expect(text.split('\n').length).toBeLessThan(40);
   expect(Object.keys(groups).sort()).toEqual(['ads', 'mail', 'pay', 'risk', 'search', 'shop']);
   expect([groups.shop.reference, groups.shop.overrides['*-staging/*'], groups.shop.pools.serving]).toMatchObject([
     '*-prod/*',

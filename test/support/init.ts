@@ -20,5 +20,5 @@ export async function init(live, under = [], { managed = [], dumps = {} } = {}) 
   const found = await readFleet(runAt(), NO_MATRIX, sources);
   const { text } = firstMatrix({ ...found, now: NOW, under, projects: [], statePatterns: [] });
   const report = (fleet, now, more) => reportOf({ live: fleet, matrix: text.replace(/^version.*/, ''), now, ...more });
-  return { text, report, audit: async (...args) => gist(await report(...args)), ...parse(text) };
+  return { text, report, audit: async (...args) => gist(await report(...args)), ...parse(text, { merge: true }) };
 }

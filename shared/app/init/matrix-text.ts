@@ -1,7 +1,6 @@
 // A first matrix as text. Every choice has a comment, so that a team can review it and commit it as it is.
 import { groupedBy } from '../../base/grouped.ts';
-import { mapValues } from '../../base/map-values.ts';
-import { clipped, counted, inert, listed } from '../../base/text.ts';
+import { clipped, inert } from '../../base/text.ts';
 import type { Selector } from '../../matrix/selectors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Severity, Snapshot } from '../../model/fleet.ts';
@@ -9,9 +8,9 @@ import { baseName } from '../../model/generated-names.ts';
 import { heading } from '../../report/finding-text.ts';
 import { byPinnedValue, flowYaml, MOST_CLUSTERS_NAMED, waiverFor, waiverLine } from '../../waivers/writing.ts';
 import type { DraftBaseline } from './baseline.ts';
-import { labelsOf, type Stage, STAGE_ORDER } from './naming.ts';
+import { groupsLines, line, MOST_IN_A_COMMENT, stagesOf } from './groups-text.ts';
+import { labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';
-import { rolesFor } from './roles.ts';
 
 export interface Choices {
   snapshot: Snapshot;
@@ -27,12 +26,6 @@ export interface Choices {
 }
 
 const MOST_ROUTES = 2;
-const MOST_IN_A_COMMENT = 4;
-
-function line(depth: number, key: string, value?: unknown, comment?: string): string {
-  const written = value === undefined ? '' : ` ${flowYaml(value)}`;
-  return `${'  '.repeat(depth)}${flowYaml(key)}:${written}${comment ? ` # ${inert(clipped(comment, 120))}` : ''}`;
-}
 
 function loneLines({ snapshot, groups, statePatterns }: Choices): string[] {
   const grouped = new Set(groups.flatMap(({ clusters }) => clusters));
@@ -43,99 +36,6 @@ function loneLines({ snapshot, groups, statePatterns }: Choices): string[] {
   return [
     `# These have no evident peer, so they are held only to ${heldTo}:`,
     ...rows.map((row) => `#   ${inert(row.map(([, id]) => id).join(', '))}`),
-  ];
-}
-
-function memberLines({ clusters, select, per, why }: Proposal, isDiscovering: boolean): string[] {
-  const ids = clusters.map(({ id }) => id);
-  if (!select) return [line(2, 'clusters', ids, why)];
-  const lines = [line(2, 'select', select, `${counted(ids.length, 'cluster')} today`)];
-  if (per) {
-    const values = [...new Set(clusters.map((cluster) => labelsOf(cluster)[per] ?? ''))].sort();
-    return [...lines, line(2, 'per', per, `a group each for ${listed(values, 4)}`)];
-  }
-  // A fleet that is discovered is expected to grow.
-  return isDiscovering
-    ? lines
-    : [...lines, line(2, 'count', ids.length, 'so that a lost cluster is noticed; raise it for a new one')];
-}
-
-/** The patterns of the group's environments, by stage. */
-function stagesOf({ environments }: Proposal): [Stage, string[]][] {
-  const byStage = groupedBy([...environments.values()], ({ stage }) => stage);
-  return STAGE_ORDER.flatMap((stage) => {
-    const patterns = [...new Set(byStage.get(stage)?.map(({ pattern }) => pattern))].sort();
-    return patterns.length > 0 ? [[stage, patterns]] : [];
-  });
-}
-
-function ruleLines(proposal: Proposal): string[] {
-  const { except, environments, holdsStandbys, reference } = proposal;
-  const names = new Map([...environments.values()].map(({ pattern, name }) => [pattern, name]));
-  const standbys = (holdsStandbys && reference && new Map(stagesOf(proposal)).get('standby')) || [];
-  const roles = rolesFor(proposal, standbys.length > 0);
-  const canGrow = mapValues(roles, () => ({ expect: { reachable_nodes: { min: 'reference' } } }));
-  const everywhere = except.get('');
-  const overrides = [...new Set([...except.keys(), ...standbys])].flatMap((pattern) => {
-    const own = except.get(pattern)?.filter((name) => !everywhere?.includes(name));
-    const isStandby = standbys.includes(pattern) && Object.keys(roles).length > 0;
-    const rules = { except: own?.length ? own : undefined, pools: isStandby ? canGrow : undefined };
-    const why = isStandby
-      ? 'it must be able to grow as far as production'
-      : `how ${names.get(pattern) ?? pattern} differs as a rule`;
-    return (rules.except ?? rules.pools) ? line(3, pattern, rules, why) : [];
-  });
-  const hasExceptions = proposal.exceptInPools.size > 0;
-  const why = hasExceptions
-    ? 'how single pools differ as a rule'
-    : 'so that they are paired whatever their names, and the next one too';
-  const roleLines =
-    hasExceptions && Object.keys(roles).length > 1
-      ? [line(2, 'pools', undefined, why), ...Object.entries(roles).map(([name, role]) => line(3, name, role))]
-      : [line(2, 'pools', roles, why)];
-  return [
-    ...(everywhere ? [line(2, 'except', everywhere, 'these differ throughout, so that is taken as meant')] : []),
-    ...(Object.keys(roles).length > 0 ? roleLines : []),
-    ...(overrides.length > 0 ? [line(2, 'overrides'), ...overrides] : []),
-  ];
-}
-
-/** Says in what a sole production cluster has no peer left, since all the others are excepted. */
-function uncomparedLines({ clusters, per, environments, except, exceptInPools }: Proposal): string[] {
-  const exceptedIn = (pattern: string): string[] => [
-    ...(except.get(pattern) ?? []),
-    ...[...exceptInPools].flatMap(([stem, own]) => (own.get(pattern) ?? []).map((name) => `${name} of ${stem}`)),
-  ];
-  const gaps = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? ''])].flatMap(([part = '', members]) => {
-    const lesser = members
-      .flatMap(({ id }) => environments.get(id) ?? [])
-      .filter(({ stage }) => stage !== 'production');
-    const [first = [], ...others] = lesser.map(({ pattern }) => exceptedIn(pattern));
-    const names = first.filter((name) => others.every((each) => each.includes(name)));
-    return members.length === lesser.length + 1 && names.length > 0 ? { part, names } : [];
-  });
-  if (gaps.length === 0) return [];
-  const what = [...new Set(gaps.flatMap(({ names }) => names))].join(', ');
-  const where = per ? ` in ${listed(gaps.map(({ part }) => part).sort(), MOST_IN_A_COMMENT)}` : '';
-  return [inert(`    # Production${where} has no peer for ${what}: add an \`expect\` for it, under a role for pools`)];
-}
-
-function groupLines(proposal: Proposal, isDiscovering: boolean): string[] {
-  const { name, reference, variesBy } = proposal;
-  const stages = stagesOf(proposal);
-  const order = stages.map(([, patterns]) => (patterns.length > 1 ? patterns : patterns[0]));
-  const hasEarlierStage = stages.length > 1 && stages[0]?.[0] !== 'production';
-  return [
-    line(1, name),
-    ...memberLines(proposal, isDiscovering),
-    ...(reference ? [line(2, 'reference', reference, 'the others must match production')] : []),
-    line(2, 'same', 'all', 'every setting, apart from their own names, ranges and zones'),
-    ...(variesBy.length > 0 ? [line(2, 'varies_by', variesBy, 'names may contain these labels')] : []),
-    ...(hasEarlierStage
-      ? [line(2, 'promotion', { order, within: '14d' }, 'a change through Terraform may take this way')]
-      : []),
-    ...ruleLines(proposal),
-    ...uncomparedLines(proposal),
   ];
 }
 
@@ -213,7 +113,7 @@ export function matrixText(choices: Choices): string {
   const sections = [
     scopeLines(choices),
     baselineLines(choices.baseline),
-    groups.length > 0 ? [line(0, 'groups'), ...groups.flatMap((group) => groupLines(group, under.length > 0))] : [],
+    groupsLines(groups, under.length > 0),
     loneLines(choices),
     waivers.length > 0
       ? [
