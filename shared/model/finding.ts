@@ -57,6 +57,8 @@ export interface CommonFields {
   waits_until?: string;
   /** From the ledger: someone is working on it. */
   acknowledged?: { until: string; reason: string; by?: string };
+  /** From the ledger: the id that `ack` takes, if not its own. Null while no stored run has seen it with this value. */
+  ack_id?: string | null;
   first_seen?: string;
   changed_by?: ChangedBy;
 }
