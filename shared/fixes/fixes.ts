@@ -15,6 +15,8 @@ import { fixFor, keepingCode, type Want, wantedValues } from './settings.ts';
 import { meets, wantOf } from './wanted.ts';
 
 const CHANGE_THE_CODE = 'Terraform manages it, so the command alone would show as drift until the code matches.';
+const NO_ONE_VALUE =
+  'To undo the drift, set it back to the value in the state. No command is given, since no one value is known to end the whole finding.';
 
 function withValues(place: Place, values: Values): Place {
   return place.pool
@@ -107,6 +109,7 @@ export function fixesOf(
     } else if (owned && (difference.state || breaksState(place, attribute, owned))) {
       fix.keep = keepingCode(place, attribute, owned.record.values);
       if (!matrix && !peers) fix.terraform = fix.keep;
+      else if (fix.keep && !fix.gcloud && !fix.terraform) fix.note ??= NO_ONE_VALUE;
     }
     const recorded = readRecorded(place, attribute, owned);
     if (fix.gcloud && recorded !== UNKNOWN && !alike(attribute, recorded, want?.value))

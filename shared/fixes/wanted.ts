@@ -1,5 +1,6 @@
 // The one value that would end a difference. Where rules allow many values, or contradict each other, there is none.
 import { read } from '../attributes/catalogue.ts';
+import { alike } from '../attributes/compare.ts';
 import { inOwnNames } from '../attributes/own-names.ts';
 import type { Attribute } from '../attributes/types.ts';
 import type { Facts } from '../audit/check.ts';
@@ -28,8 +29,7 @@ export function meets(rule: Rule, place: Place, value: Reading): boolean {
   );
 }
 
-function fromPeers({ place, attribute, peers }: Difference, start: Maybe): Reading {
-  if (!peers?.isCertain) return UNKNOWN;
+function fromPeers({ place, attribute }: Difference, peers: NonNullable<Difference['peers']>, start: Maybe): Reading {
   const holdsNames = [attribute, ...attribute.children].some((field) => field.holdsNames);
   const values = peers.parts.map((part) => (holdsNames ? inOwnNames(part.value, part.place, place) : part.value));
   // An account that Google generated for the peer, or one of its several zones, has no counterpart that can be worked out.
@@ -82,7 +82,12 @@ export function wantOf(facts: Facts, difference: Difference, rules: Rule[], owne
 
   // The matrix has the last word over peers, and peers over state.
   let value = hasDrifted ? readRecorded(place, attribute, owned) : read(place, attribute);
-  if (peers) value = fromPeers(difference, value === UNKNOWN ? undefined : value);
+  if (peers) {
+    const theirs = fromPeers(difference, peers, value === UNKNOWN ? undefined : value);
+    // Drift is certain whatever is unread, so peers that may be outvoted are enough if the state says the same.
+    const isAsRecorded = hasDrifted && value !== UNKNOWN && theirs !== UNKNOWN && alike(attribute, value, theirs);
+    value = peers.isCertain || isAsRecorded ? theirs : UNKNOWN;
+  }
   const onAttribute = rules.filter((rule) => rule.attribute.path === attribute.path);
   if (matrix)
     for (const rule of onAttribute) if (value === UNKNOWN || !meets(rule, place, value)) value = fromRule(rule, value);

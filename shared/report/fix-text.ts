@@ -19,7 +19,7 @@ export function fixSteps({ fix }: Pick<Finding, 'fix'>): FixStep[] {
   const steps = [
     { label: keep && keep === terraform ? 'put back' : 'run', code: gcloud },
     { label: 'in code', code: terraform === keep ? undefined : terraform },
-    { label: gcloud || terraform !== keep ? 'or keep' : 'keep', code: keep },
+    { label: gcloud || (terraform && terraform !== keep) ? 'or keep' : 'keep', code: keep },
   ];
   return steps.filter((step): step is FixStep => step.code !== undefined);
 }
