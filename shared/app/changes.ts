@@ -80,14 +80,22 @@ function gapText({ from, to, clusters }: Gap): string {
 }
 
 /** A pause inside the period only dates its changes late, which is worth saying once it lasts a day. */
-function pausesText(pauses: Pause[], since: string, until: string): string | false {
+function pausesText(
+  what: string,
+  pauses: (Pause & { projects?: string[] })[],
+  since: string,
+  until: string,
+): string | false {
   const spans = pauses
     .filter(({ from, to }) => to > since && from < until)
     .filter(({ from, to }) => from < since || to > until || Date.parse(to) - Date.parse(from) >= DAY)
-    .map(({ from, to }) => `from ${timeText(from)} to ${timeText(to)}`);
+    .map(
+      ({ from, to, projects }) =>
+        `${projects ? `${listed(projects, 5)} ` : ''}from ${timeText(from)} to ${timeText(to)}`,
+    );
   return (
     spans.length > 0 &&
-    `No audit ran ${listed(spans.reverse())}. A change in such a time is dated at its end, and one that was undone is not known.`
+    `No audit ${what} ${listed(spans.reverse())}. A change in such a time is dated at its end, and one that was undone is not known.`
   );
 }
 
@@ -130,6 +138,9 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
   const { changes, next_page } = await pageOf(parts, filterFor, query);
   if (changes.length === 0 && query.page === undefined) places.refuseUnknown();
   const unread = until >= ends ? (index?.unread ?? []) : [];
+  const unreadTimes = (index?.unread_times ?? []).filter(
+    ({ to, projects }) => to < ends || projects.some((project) => !unread.includes(project)),
+  );
   const isOverdue = until > ends && run.startedAt - Date.parse(ends) > overdueAfter(index && pastOf(index));
   const gaps = (index?.gaps ?? []).filter(({ from = '', to }) => to >= since && from < until);
   const ahead = index ? changes.filter(({ at }) => at > ends).length : 0;
@@ -139,7 +150,8 @@ export async function changesInStore(run: Run, store: Store, query: ChangeQuery)
     unread.length > 0 && `The last audit could not read ${listed(unread, 5)}. Changes there will show once it can.`,
     replayed.unreadable.length > 0 &&
       `${counted(replayed.unreadable.length, 'snapshot')} could not be read: ${listed(replayed.unreadable)}.`,
-    pausesText(index?.pauses ?? [], since, until),
+    pausesText('ran', index?.pauses ?? [], since, until),
+    pausesText('could read', unreadTimes, since, until),
     ...gaps.map(gapText),
     ahead > 0 &&
       `${counted(ahead, 'change is', 'changes are')} dated after the last audit, by a run that did not finish or whose clock was ahead.`,

@@ -16,6 +16,7 @@ const TREND_SPAN = 30 * DAY;
 const RECENT_CHANGES = 200;
 const RECENT_RUNS = 9;
 const MOST_PAUSES = 500;
+const MOST_UNREAD_TIMES = 200;
 
 /** A longer time between two runs is a pause, whatever the schedule. */
 const LONGEST_INTERVAL = 1.5 * DAY;
@@ -32,6 +33,8 @@ const historyIndex = z.object({
   pauses: z.array(z.object({ from: z.iso.datetime(), to: z.iso.datetime() })).default([]),
   /** The projects that the last run could not list whole. */
   unread: texts,
+  /** The times in which projects went unread: from the last run that listed them to the next. */
+  unread_times: z.array(z.object({ from: z.iso.datetime(), to: z.iso.datetime(), projects: texts })).default([]),
   directory: z.object({
     names: z.record(z.string(), z.string()),
     groups: z.array(z.object({ name: z.string(), clusters: texts })),
@@ -92,6 +95,19 @@ function withPausesIn(runs: string[], known: Pause[] = []): Pause[] {
   return [...known, ...found].filter(({ to }) => to <= (runs.at(-1) ?? '')).slice(-MOST_PAUSES);
 }
 
+function nextUnreadTimes(
+  earlier: HistoryIndex | undefined,
+  runs: string[],
+  unread: string[],
+): HistoryIndex['unread_times'] {
+  const [from = '', to = from] = runs.slice(-2);
+  const known = (earlier?.unread_times ?? []).filter((each) => each.to <= to);
+  const [last, projects] = [known.at(-1), [...new Set([...(earlier?.unread ?? []), ...unread])].sort()];
+  if (projects.length === 0) return known;
+  if (last?.to === from && last.projects.join() === projects.join()) return known.with(-1, { ...last, to });
+  return [...known, { from, to, projects }].slice(-MOST_UNREAD_TIMES);
+}
+
 export function nextIndex(
   earlier: HistoryIndex | undefined,
   report: Report,
@@ -105,6 +121,7 @@ export function nextIndex(
     ...now,
     runs: runs.slice(-RECENT_RUNS),
     pauses: withPausesIn(runs, earlier?.pauses),
+    unread_times: nextUnreadTimes(earlier, runs, now.unread),
     trend: nextTrend(
       (earlier?.trend ?? []).filter(({ at }) => at <= report.audited_at),
       report,
