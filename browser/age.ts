@@ -17,6 +17,7 @@ function showAge(mayWarn: boolean): void {
   const words = new Intl.RelativeTimeFormat('en').format(-Math.round(minutes / length), unit);
   for (const part of all('[data-age]')) part.textContent = words;
   if (mayWarn) stale.hidden = age <= Number(stale.dataset.limitMs);
+  if (!stale.hidden && !document.title.startsWith('Out of date')) document.title = `Out of date. ${document.title}`;
 }
 
 export function watchAge(reload?: () => void): void {

@@ -18,7 +18,7 @@ export function describeScope({ view, name, rows, clusters }: Scope): void {
   const value = view === 'cluster' ? [...clusters][0] : name;
   const narrowing = (view === 'group' || (view === 'cluster' && rows.length === 1)) && value;
   for (const form of all('.act', bar)) {
-    form.hidden = !narrowing;
+    form.hidden = !narrowing || rows.some(({ dataset }) => 'partial' in dataset);
     Object.assign(one('[type=hidden]', form), { name: view, value });
   }
   for (const part of all('[data-in-scope]')) {

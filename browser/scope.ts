@@ -88,9 +88,8 @@ export function findingIn(fragment: string): { target?: HTMLElement; query: URLS
     return { query: new URLSearchParams({ q: fragment }), missing: `Several findings' ids start with ${fragment}.` };
   const { cluster, group } = target?.closest<HTMLElement>('[data-row]')?.dataset ?? {};
   const query = new URLSearchParams(cluster ? { cluster } : group && groupRows.has(group) ? { group } : {});
-  return {
-    target,
-    query,
-    missing: target ? undefined : `Finding ${fragment} is not on this page. It may have been resolved.`,
-  };
+  const why =
+    (document.querySelector('#narrowed, #too-many') && 'It may be among those that are left out.') ??
+    (document.querySelector('#blind-spots') ? 'A blind spot may hide it.' : 'It may have been resolved.');
+  return { target, query, missing: target ? undefined : `Finding ${fragment} is not on this page. ${why}` };
 }

@@ -34,7 +34,7 @@ export async function answerAck(request: Request, run: Run): Promise<Answer> {
   const back = `/latest#${view}`;
   const remarks = [
     ...result.remarks,
-    ...(result.findings.length > 0 ? [] : ['Nothing is open there. New alerts will wait until then.']),
+    ...(result.findings.length > 0 ? [] : ['It covers no finding of the last run. New alerts will wait until then.']),
   ];
   const page = { type: MEDIA_TYPES.html, body: renderAckPage(result, remarks, back) };
   return remarks.length > 0 ? { ...page, status: 200 } : { ...page, status: 303, headers: { Location: back } };

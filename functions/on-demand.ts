@@ -1,7 +1,7 @@
 import type { Request } from '@google-cloud/functions-framework';
 import * as z from 'zod';
 import { auditorFor } from '../shared/app/auditor.ts';
-import { withCurrentAcks } from '../shared/app/current-acks.ts';
+import { asOfNow } from '../shared/app/as-of-now.ts';
 import { loadMatrix } from '../shared/app/matrix.ts';
 import { auditReadOnly } from '../shared/app/notify.ts';
 import { readLatest } from '../shared/history/history.ts';
@@ -50,7 +50,7 @@ async function resultFor(
   if (!isLatest) return { status: 200, result: await auditNow(run) };
   const result = await readLatest(run, requiredStore(run));
   if (!result) throw new Refusal(404, 'No report has been stored yet.');
-  const report = await withCurrentAcks(run, requiredStore(run), result.report);
+  const report = await asOfNow(run, requiredStore(run), result);
   return { status: 200, result: { ...result, report, home: 'latest' } };
 }
 
@@ -66,8 +66,8 @@ export async function answerOnDemand(request: Request, run: Run): Promise<Answer
   const outcome = await resultFor(request, run, notify === 'true', narrowing);
   const result = narrowed<Presentable>({ home: 'live', ...outcome.result, now: run.startedAt }, narrowing);
   let { status } = outcome;
-  // A pipeline that asks to fail on findings must not pass on a blind spot.
-  if (threshold && status === 200 && result.report.status === 'incomplete') status = 503;
+  // A pipeline that asks to fail on findings must not pass on a blind spot, or on an old report.
+  if (threshold && status === 200 && (result.report.status === 'incomplete' || result.report.out_of_date)) status = 503;
   if (threshold && outcome.status === 200 && failsOn(result.report, threshold)) status = 409;
   return { status, type: MEDIA_TYPES[format], body: render(result, format), headers: { Vary: 'Accept' } };
 }

@@ -5,7 +5,7 @@ import { isInGroup } from '../matrix/select.ts';
 import type { Finding } from '../model/finding.ts';
 import { byText, stableId } from '../model/ids.ts';
 import type { Roster } from '../model/memory.ts';
-import { clustersIn } from '../model/ties.ts';
+import { clustersAtFault } from '../report/items.ts';
 import type { Acknowledgement, AdvanceAck, Alert, Ledger } from '../store/ledger.ts';
 import { findingOf, keyOf } from './alert.ts';
 import { receiptsOf } from './incidents.ts';
@@ -28,7 +28,7 @@ export function alertsNamed(ledger: Ledger, id: string): Alert[] {
   const matches = findings.length > 0 ? findings : incidents.map(([key]) => incidentId(key));
   if (matches.length === 0)
     throw new UsageError(
-      `No open finding or incident in the ledger has the id ${quoted}. Take one from the alert or the report.`,
+      `No open finding or incident in the ledger has the id ${quoted}. If the finding is newer than the last stored run, try again after the next one.`,
     );
   if (matches.length > 1) throw new UsageError(`The id ${quoted} is ambiguous: it starts ${listed(matches)}.`);
 
@@ -54,7 +54,8 @@ export function outlasts({ ack }: Pick<Alert, 'ack'>, other: Acknowledgement): b
 export function isCoveredBy({ clusters = [], group }: AdvanceAck, finding: Finding, roster?: Roster): boolean {
   const isIn = (name: string | null): boolean => group !== undefined && isInGroup(name, group);
   return (
-    isIn(finding.group) || clustersIn(finding).some((id) => clusters.includes(id) || roster?.clusters[id]?.some(isIn))
+    isIn(finding.group) ||
+    clustersAtFault(finding).some((id) => clusters.includes(id) || roster?.clusters[id]?.some(isIn))
   );
 }
 

@@ -1,8 +1,9 @@
 // When peers disagree, the finding is on the minority. As clusters change sides it moves from the first cluster to a tie,
 // and on to the last cluster. To people that is one disagreement, the column's, so the move alone is no news.
+import { isDeepStrictEqual } from 'node:util';
 import { valueText } from '../attributes/value-text.ts';
 import { groupedBy } from '../base/grouped.ts';
-import { columnKey } from '../model/finding-key.ts';
+import { columnKey, placeName } from '../model/finding-key.ts';
 import type { Finding } from '../model/finding.ts';
 import { sidesOfTie } from '../model/ties.ts';
 import type { Alert, Alerts, Closing } from '../store/ledger.ts';
@@ -22,6 +23,29 @@ export function disputedValues(finding: Finding): string[] {
 export function columnOf(alert: Alert | undefined): string | undefined {
   const finding = findingOf(alert);
   return finding && isOnlyAgainstPeers(finding) ? (alert?.column ?? columnKey(finding)) : undefined;
+}
+
+function valuesByPlace({ cluster, pool, live, live_digests: digests, values }: Finding): [string, unknown][] {
+  return Object.entries(values ?? (cluster === null ? {} : { [placeName(cluster, pool)]: digests ?? live }));
+}
+
+/** Returns a look-up of the firing alerts of a finding's column, if they already give each of its places the same value. */
+export function alreadyTold(open: Alerts['open']): (finding: Finding) => Alert[] {
+  const firing = Object.values(open).filter((alert) => alert.firing && columnOf(alert));
+  const columns = new Map(
+    [...groupedBy(firing, ({ about }) => columnKey(about))].map(([column, alerts]) => {
+      const told = findingsIn(alerts);
+      const standard = told.find(({ cluster }) => cluster !== null)?.peers;
+      return [column, { alerts, standard, values: new Map(told.flatMap(valuesByPlace)) }];
+    }),
+  );
+  return (finding) => {
+    const column = isOnlyAgainstPeers(finding) && columns.get(columnKey(finding));
+    if (!column || column.alerts[0]?.about.severity !== finding.severity) return [];
+    const isTold = ([place, value]: [string, unknown]): boolean =>
+      isDeepStrictEqual(value, column.values.has(place) ? column.values.get(place) : column.standard);
+    return valuesByPlace(finding).every(isTold) ? column.alerts : [];
+  };
 }
 
 export function isOutvoted(closing: Closing | undefined): boolean {

@@ -1,6 +1,6 @@
 // Acknowledges a finding, an incident, a cluster or a group in the store, for the command and for the on-demand function.
 import { acknowledged, alertsNamed, isCoveredBy, outlasts } from '../alerts/acknowledge.ts';
-import { findingsIn, labelOf } from '../alerts/alert.ts';
+import { findingsIn, isProblem, labelOf } from '../alerts/alert.ts';
 import { DAY, isoTime } from '../base/clock.ts';
 import { UsageError } from '../base/errors.ts';
 import { groupedBy } from '../base/grouped.ts';
@@ -11,6 +11,7 @@ import { isPlaceholder } from '../matrix/cross-checks.ts';
 import { namedClusters } from '../matrix/needs.ts';
 import { durationOf, Invalid } from '../matrix/parts.ts';
 import type { Matrix } from '../matrix/schema.ts';
+import { isInGroup } from '../matrix/select.ts';
 import { type Narrowing, select } from '../report/selection.ts';
 import { readLedger, withLease } from '../store/lease.ts';
 import type { Acknowledgement, AdvanceAck, Alert, Ledger } from '../store/ledger.ts';
@@ -30,7 +31,7 @@ export interface AckRequest extends Narrowing {
 
 export interface AckResult extends AdvanceAck {
   findings: { id: string; label: string }[];
-  /** What became of other acknowledgements, in sentences. */
+  /** What it leaves out, and what became of other acknowledgements, in sentences. */
   remarks: string[];
 }
 
@@ -67,6 +68,16 @@ function ackText({ by, until, reason }: Acknowledgement): string {
   return `${by ? `by ${by} ` : ''}until ${timeText(until)} (${reason})`;
 }
 
+/** What a page lists for the place, though it is not the place's own: blind spots, and findings about a cluster's groups. */
+function leftBeside({ open, memory }: Ledger, { clusters = [] }: Partial<AdvanceAck>, covered: Set<Alert>): Alert[] {
+  const groups = clusters.flatMap((id) => memory?.roster.clusters[id] ?? []);
+  const isListed = ({ about }: Alert): boolean =>
+    isProblem(about) || (about.cluster === null && groups.some((name) => isInGroup(name, about.group ?? '')));
+  return Object.values(open).filter(
+    (alert) => alert.about.severity !== 'info' && !covered.has(alert) && isListed(alert),
+  );
+}
+
 /** One that is made in advance replaces any for the same place, so that it can be ended early. */
 function withAck(ledger: Ledger, matrix: Matrix, request: AckRequest, ack: Acknowledgement): [Ledger, AckResult] {
   const place = request.id === undefined ? placeOf(ledger, matrix, request) : undefined;
@@ -77,7 +88,13 @@ function withAck(ledger: Ledger, matrix: Matrix, request: AckRequest, ack: Ackno
     !!place && group === place.group && clusters?.[0] === place.clusters?.[0];
   const acks = ledger.acks ?? [];
   const staying = alerts.flatMap((alert) => (alert.ack && outlasts(alert, ack) ? ackText(alert.ack) : []));
+  const left = place ? leftBeside(ledger, place, new Set(alerts)).filter((alert) => !outlasts(alert, ack)) : [];
   const remarks = [
+    ...(left.length > 0
+      ? [
+          `This does not cover: ${listed(left.map(({ about }) => `${labelOf(about)} (${about.id})`))}. Acknowledge each by its id.`,
+        ]
+      : []),
     ...acks
       .filter((each) => isReplaced(each) && outlasts({ ack: each }, ack))
       .map((each) => `This shortens the one ${ackText(each)}.`),

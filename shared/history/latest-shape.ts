@@ -1,5 +1,6 @@
 // What the pages rely on in `latest.json`.
 import * as z from 'zod';
+import { SEVERITIES } from '../model/fleet.ts';
 import { storedChange, storedFinding, text, texts, time } from '../store/stored-shapes.ts';
 
 const count = z.number();
@@ -8,6 +9,8 @@ const blindSpots = z.array(
   z.object({ source: text, code: text, reason: text, advice: text, scope: z.record(text, texts) }),
 );
 const waiver = z.object({ reason: text, owner: text.nullish(), until: text.nullish() });
+
+const remembered = z.object({ label: text, cluster: text.nullable(), group: text.nullable() });
 
 const report = z.object({
   status: z.enum(['clean', 'diverged', 'incomplete']),
@@ -20,6 +23,8 @@ const report = z.object({
   waived: z.array(storedFinding.refine((finding) => 'waiver' in finding && waiver.safeParse(finding.waiver).success)),
   blind_spots: blindSpots,
   skipped: blindSpots,
+  still_open: z.array(remembered.extend({ id: text, severity: z.enum(SEVERITIES) })).optional(),
+  acks: z.array(remembered.extend({ until: time, reason: text, by: text.optional() })).optional(),
 });
 
 const section = z.object({

@@ -1,10 +1,12 @@
 import { groupedBy } from '../base/grouped.ts';
+import { dig } from '../base/json.ts';
 import { capitalised, listed } from '../base/text.ts';
 import { timeText } from '../base/time-text.ts';
 import type { BlindSpot } from '../model/blind-spot.ts';
 import type { ChangedBy, Finding, WaivedFinding } from '../model/finding.ts';
-import { SEVERITIES, type Severity } from '../model/fleet.ts';
+import { type Reading, SEVERITIES, type Severity, stringsOf } from '../model/fleet.ts';
 import { baseName } from '../model/generated-names.ts';
+import { clustersIn } from '../model/ties.ts';
 import { heading } from './finding-text.ts';
 
 /** The same thing wrong in one or more places. */
@@ -59,6 +61,11 @@ export function itemsOf(findings: Finding[]): Item[] {
       advice: [...new Set(same.map(({ cause }) => cause.advice))],
     };
   });
+}
+
+/** Its own cluster, those of its tie, or those that are late or early in its rollout. */
+export function clustersAtFault(finding: Finding): string[] {
+  return finding.kind === 'rollout' ? stringsOf(dig(finding.live, ['clusters']) as Reading) : clustersIn(finding);
 }
 
 /** What follows from a cause. One that is in another place, as a pool's zones follow its cluster's, says where. */

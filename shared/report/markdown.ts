@@ -183,6 +183,7 @@ export function renderMarkdown(whole: Report): string {
     { sections: blindSections('Not checked', report.skipped) },
   ].filter(({ sections }) => sections.length > 0);
   const head = [`### GKE parity: ${verdict(report)}`, coverageText(report)];
+  if (report.out_of_date) head.push(plain(report.out_of_date));
   const kept = fitted(parts, LONGEST - sizeOf(head) - parts.length * ROOM_FOR_TITLES);
   const body = parts.flatMap((part) => {
     const sections = kept.get(part) ?? [];

@@ -22,7 +22,7 @@ export function narrowed<Whole extends Presentable>(whole: Whole, { group, clust
   const { groups, clusters } = select({ ...directory, clusters: known }, { group, cluster });
   // A finding about a whole `per` entry, such as its rollout, is about each of the groups that it makes.
   const entries = new Set([...groups].flatMap((name) => [name, name.replace(/\/[^/]*$/, '')]));
-  const isKept = (finding: Finding): boolean => {
+  const isKept = (finding: Pick<Finding, 'cluster' | 'group'> & { kind?: string }): boolean => {
     // A cluster that has left the group is no longer among its clusters.
     if (finding.cluster !== null)
       return clusters.has(finding.cluster) || (cluster === undefined && groups.has(finding.group ?? ''));
@@ -39,12 +39,18 @@ export function narrowed<Whole extends Presentable>(whole: Whole, { group, clust
       findings,
       waived: report.waived.filter(isKept),
       resolved: report.resolved?.filter(isKept),
+      still_open: report.still_open?.filter(isKept),
+      acks: report.acks?.filter(isKept),
     },
     overview: () => ({
       ...overview,
       groups: overview.groups
-        .filter(({ name }) => groups.has(name))
-        .map((each) => ({ ...each, clusters: each.clusters.filter((id) => clusters.has(id)) })),
+        .map((each, at) => ({
+          ...each,
+          clusters: each.clusters.filter((id) => clusters.has(id)),
+          leftOut: directory.groups[at]?.clusters.filter((id) => !clusters.has(id)).length,
+        }))
+        .filter(({ name }) => groups.has(name)),
       zoneMaps: overview.zoneMaps.filter((map) => clusters.has(map.cluster)),
     }),
     // The trend counts the whole fleet's findings.

@@ -52,6 +52,8 @@ export interface GroupOverview {
   clusters: string[];
   /** Some of what could not be read may be a member. */
   mayHaveMore?: boolean;
+  /** How many members a narrowed report leaves out. */
+  leftOut?: number;
   sections: Section[];
   /** For each other member, whether it could take over from the reference. A large group has no `sums`. */
   takeovers?: Takeover[];

@@ -12,6 +12,8 @@ export interface Report {
   audited_at: string;
   /** When the snapshot was taken, if that is what was audited. */
   observed_at?: string;
+  /** For a stored report that is served: its age, and why it cannot stand for the present. */
+  out_of_date?: string;
   /** The matrix's name. */
   name?: string;
   /** It is about the fleet as a plan would leave it. */
@@ -29,7 +31,13 @@ export interface Report {
   blind_spots: BlindSpot[];
   /** Optional reads that Google refused, what was passed over in the states, and what has no bearing on a plan. */
   skipped: BlindSpot[];
+  /** From the ledger: earlier findings that this run could not check again. */
+  still_open?: (Remembered & Pick<Finding, 'id' | 'severity'>)[];
+  /** From the ledger: the acknowledgements in force that none of `findings` carries. */
+  acks?: (Remembered & NonNullable<Finding['acknowledged']>)[];
 }
+
+export type Remembered = Pick<Finding, 'cluster' | 'group'> & { label: string };
 
 export function summary(findings: Finding[], blindSpots: BlindSpot[]): Pick<Report, 'status' | 'counts'> {
   const counts = { critical: 0, warning: 0, info: 0 };
@@ -73,7 +81,8 @@ export function failsOn({ findings }: Report, threshold: Severity): boolean {
   return findings.some(({ severity, introduced }) => introduced !== false && rank(severity) >= rank(threshold));
 }
 
-export function verdict({ status, counts, blind_spots, waived, resolved = [], skipped, plan }: Report): string {
+export function verdict(report: Report): string {
+  const { status, counts, blind_spots, waived, resolved = [], skipped, plan, out_of_date } = report;
   const parts = [
     blind_spots.length > 0 && counted(blind_spots.length, 'blind spot'),
     counts.critical > 0 && `${counts.critical} critical`,
@@ -86,7 +95,8 @@ export function verdict({ status, counts, blind_spots, waived, resolved = [], sk
   const word = plan
     ? { clean: 'The plan keeps parity', diverged: 'The plan breaks parity', incomplete: 'Incomplete' }[status]
     : { clean: 'Clean', diverged: 'Diverged', incomplete: 'Incomplete' }[status];
-  return parts.length > 0 ? `${word}: ${parts.join(', ')}.` : `${word}.`;
+  const text = parts.length > 0 ? `${word}: ${parts.join(', ')}.` : `${word}.`;
+  return out_of_date ? `Out of date. It was ${text.toLowerCase()}` : text;
 }
 
 export function coverageText({

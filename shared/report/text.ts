@@ -83,13 +83,24 @@ export function renderText(report: Report, colour = false): string {
   );
   const resolved = (report.resolved ?? []).map((finding) => inert(`  ${heading(finding)} in ${placeText(finding)}`));
   const status = { clean: paint.green, diverged: paint.red, incomplete: paint.magenta }[report.status];
+  const listLines = (title: string, items?: string[]): string[] =>
+    items?.length ? [paint.bold(title), ...items.map((item) => `  ${inert(item)}`), ''] : [];
   const lines = [
     ...blindLines('BLIND SPOT', report.blind_spots, paint),
     ...itemsOf(report.findings).flatMap((item) => itemLines(item, paint)),
     ...(resolved.length > 0 ? [paint.green(paint.bold('RESOLVED BY THIS PLAN')), ...resolved, ''] : []),
     ...(waived.length > 0 ? [paint.bold('WAIVED'), ...waived, ''] : []),
+    ...listLines(
+      'STILL OPEN, BUT NOT READ',
+      report.still_open?.map(({ id, severity, label }) => `${severity}: ${label}  [${id}]`),
+    ),
+    ...listLines(
+      'ACKNOWLEDGED',
+      report.acks?.map((ack) => `${ack.label}. ${acknowledgedText({ acknowledged: ack })}`),
+    ),
     ...blindLines('NOT CHECKED', report.skipped, paint),
     `${status(paint.bold(verdict(report)))} ${coverageText(report)}`,
+    ...(report.out_of_date ? [inert(report.out_of_date)] : []),
   ];
   return `${lines.join('\n')}\n`;
 }

@@ -124,7 +124,8 @@ groups: { web: { clusters: [${WEB}, ${DB}], reference: ${DB}, same: all } }`;
     const { page, seen } = await visit(`/latest#${view}`);
     await send(page, '#scope', 'Moving it');
     await shows(() => seen('#scope h2')).toEqual([having(/web$/)]);
-    expect((await seen('.acknowledged')).length).toBe((await seen('#findings .id')).length);
+    expect((await seen('#findings .acknowledged')).length).toBe((await seen('#findings .id')).length);
+    expect(await seen('#acks li')).toEqual([having(/^New alerts in .*web wait.*Moving it/s)]);
     expect(acks().length).toBeGreaterThan(1);
   });
 

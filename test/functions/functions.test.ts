@@ -4,7 +4,7 @@ import { useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { startFunction } from '../support/processes.ts';
 import { googleError } from '../support/stand-in/http.ts';
-import { DB, deploy, LEDGER, STORE, WEB } from '../support/timeline.ts';
+import { DB, deploy, HOURS, LEDGER, STORE, Timeline, WEB } from '../support/timeline.ts';
 
 const standIn = useStandIn();
 let scheduled;
@@ -173,6 +173,33 @@ describe('onDemandAudit', () => {
     standIn.buckets.put(LEDGER, 'damaged');
     expect((await ask('/latest')).status).toBe(200);
     await lastLog(onDemand, { event: 'ledger-unread' });
+  });
+
+  test('GET /latest does not pass for current once a later run has failed, or none has come', async () => {
+    const latest = async (format) => {
+      const answer = await ask(`/latest?fail_on=warning&format=${format}`);
+      return [answer.status, await answer.text()];
+    };
+    const timeline = new Timeline(standIn);
+    standIn.buckets.throttleBy = undefined;
+    timeline.clock.time = Date.now() - 19.5 * HOURS;
+    await timeline.run();
+    for (const format of ['text', 'markdown', 'json', 'html'])
+      expect(await latest(format)).toEqual([503, expect.stringContaining('19 hours ago. Audits seem to have stopped')]);
+    await timeline.run({ after: 19 * HOURS });
+    expect(await latest('text')).toEqual([200, expect.stringMatching(/^Clean/)]);
+    timeline.matrix = 'projets: []';
+    await timeline.run({ after: 60_000 });
+    expect(await latest('html')).toEqual([503, expect.stringMatching(/<title>Out of date.*the matrix does not load/s)]);
+  });
+
+  test('GET / offers to acknowledge only a value that a stored run has seen', async () => {
+    const hasForm = async () => (await (await ask('/?format=html')).text()).includes('type="hidden" name="id"');
+    const before = await hasForm();
+    await tick();
+    const seen = await hasForm();
+    standIn.clusters = [withConfig(WEB, { machineType: 'n1-standard-4' }), cluster(DB)];
+    expect([before, seen, await hasForm()]).toEqual([false, true, false]);
   });
 
   test('a wrong group is refused before any alert, and the lease is given back', async () => {

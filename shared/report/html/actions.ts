@@ -13,6 +13,8 @@ const USUAL_TERM = '4h';
 /** Chromium takes over ten times as long to open a page with 2,000 forms. Past this many findings, the script makes each when asked. */
 const MOST_AT_ONCE = 200;
 
+const TOO_NEW = html`<p class="soft">No scheduled run has seen this value yet, and an acknowledgement holds only for a value that one has seen. Acknowledge it after the next run.</p>`;
+
 type AckValues = Partial<Record<'id' | 'cluster' | 'group' | 'for' | 'reason', string>>;
 
 export function ackFields(values: AckValues, asksForId = false): Markup {
@@ -46,7 +48,10 @@ function alerts(findings: Finding[]): boolean {
 }
 
 export function ackForm(result: Presentable, findings: [Finding, ...Finding[]]): Markup | false {
-  return isServed(result) && alerts(findings) && folded(result, 'Acknowledge…', ackFields({ id: findings[0].id }));
+  const [{ id, ack_id: known = id }] = findings;
+  return (
+    isServed(result) && alerts(findings) && folded(result, 'Acknowledge…', known ? ackFields({ id: known }) : TOO_NEW)
+  );
 }
 
 /** The script names the view's cluster or group in it. */
@@ -63,11 +68,12 @@ export function ackFormWithoutScript(result: Presentable): Markup | false {
 }
 
 export function actionsFor(result: Presentable, findings: [Finding, ...Finding[]]): HtmlContent {
-  const [{ id, kind }] = findings;
+  const [{ id, kind, ack_id }] = findings;
   const { store, report } = result;
   if (!alerts(findings)) return false;
   const ack =
-    store && `gke-parity ack ${id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason '${SAY_WHY}'`;
+    store &&
+    `gke-parity ack ${ack_id ?? id} --store ${quote(store.location)} --for ${USUAL_TERM} --reason '${SAY_WHY}'`;
   const waivers = findings.map((finding) => waiverLine(waiverFor([finding]), Date.parse(report.audited_at)));
   return [
     ack ? folded(result, 'Acknowledge…', copyable('run', ack)) : ackForm(result, findings),

@@ -4,8 +4,9 @@ import { DAY, HOUR } from '../../base/clock.ts';
 import { overdueAfter } from '../overdue.ts';
 import type { Presentable } from '../presentable.ts';
 import { html, type Markup } from './markup.ts';
+import { prose } from './parts.ts';
 
-function lengthText(milliseconds: number): string {
+export function lengthText(milliseconds: number): string {
   const unit = (milliseconds >= 2 * DAY && 'days') || (milliseconds >= 2 * HOUR && 'hours') || 'minutes';
   const count = Math.round(Duration.fromMillis(milliseconds).as(unit));
   return `${count} ${count === 1 ? 'minute' : unit}`;
@@ -26,11 +27,12 @@ function staleAdvice({ past, home, store }: Presentable): Markup {
 
 /** The age in words, and the warning that shows once the report is too old to trust. */
 export function ageOf(result: Presentable, at: string): { words: Markup; warning: Markup } {
-  const [age, limit] = [(result.now ?? 0) - Date.parse(at), staleAfter(result)];
+  const { out_of_date: known } = result.report;
+  const [age, limit] = [(result.now ?? 0) - Date.parse(at), known ? -Infinity : staleAfter(result)];
   const words = html`<span data-age>${age >= 0 && `${lengthText(age)} ago`}</span>`;
   const warning = html`
     <p class="notice critical" id="stale" role="alert" data-at="${at}" data-limit-ms="${limit}"${age <= limit && html` hidden`}>
-      <b>▲ This report is out of date: it is from ${words}.</b> ${staleAdvice(result)}
+      ${known ? html`<b>▲ ${prose(known)}</b>` : html`<b>▲ This report is out of date: it is from ${words}.</b> ${staleAdvice(result)}`}
     </p>`;
   return { words, warning };
 }

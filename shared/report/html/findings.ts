@@ -6,6 +6,7 @@ import { heading, placeText, sides } from '../finding-text.ts';
 import { codeText, fixCaution, fixSteps } from '../fix-text.ts';
 import { changedByText, effectText, explanationText, type Item, itemsOf, terraformText, waiverText } from '../items.ts';
 import type { Presentable } from '../presentable.ts';
+import type { Remembered, Report } from '../report.ts';
 import { ackForm, acknowledgement, actionsFor } from './actions.ts';
 import { type FleetView, type Tone, toneOf } from './fleet-view.ts';
 import { html, type HtmlContent, type Markup } from './markup.ts';
@@ -16,8 +17,8 @@ import { wavesOf } from './waves.ts';
 const MOST_LISTED = 3000;
 const LONGEST_VALUE = 2000;
 
-function rowAttributes({ id, cluster, group }: Finding, tones: Tone[]): Markup {
-  return html` id="${id}" data-row data-tones="${[...new Set(tones)].join(' ')}"${cluster && html` data-cluster="${cluster}"`}${group !== null && html` data-group="${group}"`}`;
+function rowAttributes({ id, cluster, group }: Omit<Remembered, 'label'> & { id?: string }, tones: Tone[]): Markup {
+  return html`${id && html` id="${id}"`} data-row data-tones="${[...new Set(tones)].join(' ')}"${cluster && html` data-cluster="${cluster}"`}${group !== null && html` data-group="${group}"`}`;
 }
 
 function place(finding: Finding): Markup {
@@ -124,7 +125,7 @@ export function findingSections(
   };
   const notice =
     items.some((item) => item.findings.length > most) &&
-    html`<p class="notice">There are too many findings for one page, so each item lists at most ${counted(most, 'place')}. The counts are complete, and so is the JSON report.</p>`;
+    html`<p class="notice" id="too-many">There are too many findings for one page, so each item lists at most ${counted(most, 'place')}. The counts are complete, and so is the JSON report.</p>`;
   return {
     notice,
     findings: part('findings'),
@@ -145,6 +146,27 @@ export function waiversSection(waived: WaivedFinding[]): Markup | false {
   return (
     waived.length > 0 &&
     section('waivers', 'Waivers', html`<div class="card" data-limit="5"><ul>${rows}</ul></div>`, undefined, remark)
+  );
+}
+
+export function stillOpenSection({ still_open: all = [] }: Report): Markup | false {
+  const rows = all
+    .slice(0, MOST_LISTED)
+    .map(
+      (each) =>
+        html`<li${rowAttributes(each, [each.severity])}><p>${badge(each.severity)} ${each.label} <a class="id" href="#${each.id}">${each.id}</a></p></li>`,
+    );
+  const list = html`<div class="card incomplete" data-limit="5"><ul>${rows}</ul></div>`;
+  const remark = `${counted(all.length, 'earlier finding')} that this run could not check again`;
+  return all.length > 0 && section('still-open', 'Still open', list, undefined, remark);
+}
+
+export function acksSection({ acks = [] }: Report): Markup | false {
+  const rows = acks
+    .slice(0, MOST_LISTED)
+    .map((ack) => html`<li${rowAttributes(ack, [])}><p>${ack.label}</p>${acknowledgement({ acknowledged: ack })}</li>`);
+  return (
+    acks.length > 0 && section('acks', 'Acknowledged', html`<div class="card" data-limit="3"><ul>${rows}</ul></div>`)
   );
 }
 

@@ -1,10 +1,9 @@
 // The state of each cluster and group, worked out once for every part of the page.
 import { groupedBy } from '../../base/grouped.ts';
-import { dig } from '../../base/json.ts';
 import type { Finding } from '../../model/finding.ts';
-import { type Reading, SEVERITIES, type Severity, stringsOf } from '../../model/fleet.ts';
+import { SEVERITIES, type Severity } from '../../model/fleet.ts';
 import { byText, lastSegment, projectOf } from '../../model/ids.ts';
-import { clustersIn } from '../../model/ties.ts';
+import { clustersAtFault } from '../items.ts';
 import { directoryOf, type GroupOverview, type Overview, type ZoneMap } from '../overview.ts';
 import type { Report } from '../report.ts';
 
@@ -59,6 +58,9 @@ export interface FleetView {
 
 export type Tone = Severity | 'waived' | 'incomplete' | 'uncompared' | 'clean';
 
+/** What a narrowed report leaves out may have findings. */
+const PART = { uncompared: 'partly shown' };
+
 export function toneOf(finding: Finding): Severity | 'waived' {
   return 'waiver' in finding ? 'waived' : finding.severity;
 }
@@ -77,12 +79,6 @@ function stateOf(findings: Finding[], blind: boolean, members: ClusterView[] = [
 /** There is no finding, and nothing went unread or uncompared. */
 export function isSame({ critical, warning, info, waived, blind, uncompared, named }: FindingCounts): boolean {
   return critical + warning + info + waived === 0 && !blind && !uncompared && !named;
-}
-
-/** The clusters that a finding about a whole group is against. */
-function clustersNamedBy(finding: Finding): string[] {
-  if (finding.kind === 'rollout') return stringsOf(dig(finding.live, ['clusters']) as Reading);
-  return finding.cluster === null ? clustersIn(finding) : [];
 }
 
 /** What a cluster's card shows, without the names of its pools and zones. */
@@ -124,7 +120,10 @@ export function fleetViewOf(report: Report, overview: Overview): FleetView {
   const skipped = new Set(report.skipped.flatMap(({ scope, dataset }) => (dataset ? [] : (scope.clusters ?? []))));
   // Findings are worst first, and a later entry replaces an earlier one.
   const named = new Map(
-    report.findings.toReversed().flatMap((finding) => clustersNamedBy(finding).map((id) => [id, finding.severity])),
+    report.findings
+      .filter(({ cluster }) => cluster === null)
+      .toReversed()
+      .flatMap((finding) => clustersAtFault(finding).map((id) => [id, finding.severity])),
   );
 
   const directory = directoryOf(overview, report);
@@ -157,14 +156,19 @@ export function fleetViewOf(report: Report, overview: Overview): FleetView {
       byGroup.get(group.name) ?? [],
     ];
     const isBlind = isAllBlind || group.mayHaveMore === true || blind.groups.has(group.name);
-    return { group, members, findings, state: stateOf(findings, isBlind, members) };
+    return { group, members, findings, state: { ...stateOf(findings, isBlind, members), ...(group.leftOut && PART) } };
   });
   markUnusual(groups, clusters);
   const byProject = groupedBy(clusters, ({ id }) => projectOf(id));
   const projects = [...new Set([...byProject.keys(), ...blind.projects])].sort(byText).map((id): ProjectView => {
     const [own = [], isUnread] = [byProject.get(id), blind.projects.has(id)];
     const named = SEVERITIES.findLast((severity) => own.some(({ state }) => state.named === severity));
-    return { id, clusters: own, isUnread, state: { ...stateOf([], isUnread, own), named } };
+    return {
+      id,
+      clusters: own,
+      isUnread,
+      state: { ...stateOf([], isUnread, own), named, ...(report.narrowed_to && PART) },
+    };
   });
   return { clusters: byId, groups: groups.sort(worstFirst), projects };
 }

@@ -21,11 +21,12 @@ function groupTile({ group, members, state }: GroupView): Markup {
   const unread = members.filter(({ presence }) => presence === 'not read').length;
   const size = [
     counted(members.length, 'cluster'),
+    group.leftOut && `${group.leftOut} more left out`,
     unread > 0 && `${unread} not read`,
     unread === 0 && group.mayHaveMore && 'there may be more',
   ];
   return html`
-    <li data-row data-group="${group.name}" data-members="${ranges(members)}"${stateAttributes(
+    <li data-row data-group="${group.name}" data-members="${ranges(members)}"${Boolean(group.leftOut) && html` data-partial`}${stateAttributes(
       state,
       members.some(({ isUnusual }) => isUnusual),
     )}>

@@ -13,7 +13,7 @@ import { SCRIPT } from './built.ts';
 import { chartOf } from './chart.ts';
 import { clustersSection, poolsSection } from './clusters.ts';
 import { documentOf, routeLinks } from './document.ts';
-import { findingSections, resolvedSection, waiversSection } from './findings.ts';
+import { acksSection, findingSections, resolvedSection, stillOpenSection, waiversSection } from './findings.ts';
 import { type FleetView, fleetViewOf, isSame } from './fleet-view.ts';
 import { gridSections, groupsSection } from './groups.ts';
 import { html, type Markup } from './markup.ts';
@@ -44,7 +44,7 @@ function scopeBar(result: Presentable, { projects }: FleetView): Markup {
     return html`<li data-project="${id}"${isUnread && html` data-unread`}>${stateBadges(state, isSame(state) && 'no findings', isUnread && seen === 0)}<small>${isUnread && clusters.length === 0 ? 'Its clusters are not known.' : size}</small></li>`;
   });
   return html`
-    <div id="scope" hidden><p><a href="#all">← Whole report</a></p><h2 tabindex="-1"></h2><p id="scope-state"></p>${scopeAckForm(result)}<ul hidden>${states}</ul></div>
+    <div id="scope" hidden><p><a href="#all">← ${result.report.narrowed_to ? 'Overview' : 'Whole report'}</a></p><h2 tabindex="-1"></h2><p id="scope-state"></p>${scopeAckForm(result)}<ul hidden>${states}</ul></div>
     <p class="notice" id="filtered" role="status" hidden></p>`;
 }
 
@@ -104,8 +104,8 @@ export function renderHtml(result: Presentable): string {
         <div><p class="verdict">${verdict(report)}</p><p>${coverageText(report)}</p><p class="soft">As of ${time(observed)} ${age.words}</p></div>
         ${past && chartOf(past, report.audited_at)}
       </div>
-      ${scopeBar(result, fleet)}${blind.spots}
-      ${groupsSection(fleet.groups)}${found.rollouts}${found.notice}${ackFormWithoutScript(result)}${found.findings}${found.headroom}${found.waiting}
+      ${scopeBar(result, fleet)}${blind.spots}${stillOpenSection(report)}
+      ${groupsSection(fleet.groups)}${found.rollouts}${found.notice}${ackFormWithoutScript(result)}${found.findings}${found.headroom}${found.waiting}${acksSection(report)}
       ${takeoversSection(fleet.groups)}${past && changesSection(past, result)}${gridSections(fleet.groups, report)}${poolsSection(clusters)}${clustersSection(clusters)}
       ${resolvedSection(report.resolved)}${waiversSection(report.waived)}${blind.skipped}
     </main>`;
