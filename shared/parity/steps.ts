@@ -35,7 +35,7 @@ function holders(column: Column, movers: Mover[], held: Held): Mover[] {
   return movers.filter(({ inState }) => agree(column.attribute, inState, model));
 }
 
-/** The steps that someone still has, and one for each new value. A step that gave way to a new one hands on its time. */
+/** The steps that someone still has, and one for each new value. A step that gave way to a newer one hands on its time. */
 function stepsNow(column: Column, movers: Mover[], settled: Settled, isWhole: boolean, since: string): Step[] {
   const kept = settled.steps.filter((step) => !isWhole || holders(column, movers, step).length > 0);
   const replaced = settled.steps.find((step) => step.rollout && !kept.includes(step));
@@ -51,7 +51,12 @@ function stepsNow(column: Column, movers: Mover[], settled: Settled, isWhole: bo
     rollout: replaced?.rollout ?? '',
     in_turn: [],
   }));
-  return [...kept, ...fresh];
+  // Otherwise a run of changes in the earlier waves would keep the last one behind for ever, and never late.
+  const withTime = kept.map((step, at) => {
+    const between = settled.steps.slice(settled.steps.indexOf(kept[at - 1] as Step) + 1, settled.steps.indexOf(step));
+    return { ...step, since: between.find(({ rollout }) => rollout)?.since ?? step.since };
+  });
+  return [...withTime, ...fresh];
 }
 
 /** `nameFor` names the rollout of a new step. Unless the column `isWhole`, nobody's turn is final and nothing settles. */

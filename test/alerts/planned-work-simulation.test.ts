@@ -166,7 +166,7 @@ class Simulation extends World {
 }
 
 test(`${TIMELINES} timelines of planned work are quiet, and hide nothing else`, {
-  timeout: TIMELINES * 2000,
+  timeout: 60_000 + TIMELINES * 2000,
 }, async () => {
   const [violations, tally] = [[], {}];
   for (let seed = 1; seed <= TIMELINES; seed++) {

@@ -169,6 +169,17 @@ describe('a promotion', () => {
     expect(await after('prod', withMachine('e2-small'))).toEqual(['out of turn']);
   });
 
+  test('is overdue while the last wave stands still, however many values pass through the others', async () => {
+    const edge = await settled(NAMES, PROMOTION);
+    const seen = [];
+    for (const machine of ['e2-medium', 'e2-small', 'e2-micro'])
+      for (const name of ['dev', 'staging']) {
+        edge.apply(name, withMachine(machine));
+        seen.push((await stages(edge, { after: 3 * DAYS }))[0]);
+      }
+    expect(seen).toEqual([...Array(4).fill('on track'), 'overdue', 'overdue']);
+  });
+
   test.each([
     ['a change by hand', (edge) => edge.change('dev', SMALL), ['dev']],
     ['a change that starts later, even on the reference', (edge) => edge.apply('prod', SMALL), ['prod']],
