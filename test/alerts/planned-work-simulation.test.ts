@@ -54,7 +54,8 @@ class Simulation extends World {
     }
     const [live, inState] = ['machine', 'inState'].map((key) => new Set(this.clusters.map((one) => one[key])));
     if (live.size === 1 || inState.size === 1) this.settled = [...(live.size === 1 ? live : inState)][0];
-    else if (this.matrix === ROLLING) this.settled = undefined;
+    // Under a declared rollout nothing is settled, and this world's history goes back only one run.
+    if (this.matrix === ROLLING && live.size > 1) this.settled = undefined;
     // A value may be promoted if the canary's state had it when it first came, and its time runs while any is under way.
     this.promoted = (this.promoted ?? []).filter((value) => inState.has(value) && live.size > 1 && inState.size > 1);
     const canarys = this.clusters[0].inState;
