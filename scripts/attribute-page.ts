@@ -12,7 +12,7 @@ in a [matrix](matrix.md). \`labels.KEY\` is one key of a map. In \`same\`, \`exc
 Three rules hold unless an attribute's notes say otherwise:
 
 - The field in GKE's API is the camelCase form of Terraform's name.
-- \`null\`, \`false\`, \`0\`, \`""\`, \`[]\`, \`{}\` and \`*_UNSPECIFIED\` all mean unset.
+- \`null\`, \`false\`, \`0\`, \`""\`, \`[]\`, \`{}\` and \`*_UNSPECIFIED\` all mean unset. *Same as unset* names a default that GKE or the provider may spell out.
 - If a state has no key for a field, its provider did not know that field, so the field is never drift.
 
 A note that says *silent* marks a case where a person's change can go unreported.
@@ -42,7 +42,7 @@ Against a state, a setting is compared as it is written. Against the matrix and 
 - **What GKE adds.** Its taint on GPU, TPU, Arm, Windows, sandboxed and queued pools is no difference where the hardware
   explains it, unless a peer with the same hardware lacks it.
 - **Two spellings.** The default service account equals its address.
-- **Maintenance windows.** Two windows are equal if they open at the same times and for as long. Recurrence rules are compared part
+- **Maintenance windows.** Two windows are equal if they open at the same times and for as long, whatever their form, unless one first opens over a week ahead. Recurrence rules are compared part
   by part, after the usual synonyms of RFC 5545, so rarer ways to name the same days still differ. \`expect\` and a rollout read
   \`start_time\`, \`end_time\` and \`recurrence\` as one window. An \`end_time\` alone equals any end that is whole weeks away, or whole days for a daily rule.
 - **Estimates.** Allocatable CPU and memory are ranges, and reports show the low end. A rule that holds for only a part of
@@ -59,10 +59,12 @@ const table = (head: string[], rows: string[]): string =>
 function notesOn(field: Field): string {
   const { api, why, defaults, unset, dormantWhenOff, whenUnset, inEffect, spelling } = field;
   const usual = [...(defaults ?? []), ...(unset ? [unset] : [])] as (string | number)[];
-  const isJustRenamed = typeof api === 'string' && /^The API has (?:another name|it under)/.test(why ?? '');
+  const isImplied =
+    (typeof api === 'string' && /^The API has (?:another name|it under)/.test(why ?? '')) ||
+    (usual.length > 0 && /^(?:GKE may spell out its default, or|The provider writes a word where)/.test(why ?? ''));
   return [
     typeof api === 'string' && api && `API: ${code(api)}.`,
-    !isJustRenamed && why,
+    !isImplied && why,
     usual.length > 0 && `Same as unset: ${usual.map(code).join(', ')}.`,
     dormantWhenOff && !why?.includes(' off') && 'Has no effect while its block is off.',
     whenUnset !== undefined && `Left out, it is ${code(valueText(whenUnset))}.`,

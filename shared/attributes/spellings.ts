@@ -88,7 +88,7 @@ function endsAsDeclared(own: Values, declared: Values): boolean {
 /** Two values are equal if the whole schedules are, or if the parts that this attribute decides are. */
 function ofWindow(path: string, parts: Part[]): Spelling {
   return {
-    why: 'Windows that open at the same times are equal, whatever their form or first date, unless that is over a week ahead.',
+    why: 'Compared as a maintenance window.',
     same: (a, b) => {
       if (!a.place || (!b.place && !b.value)) return false;
       const { now } = a.place;
