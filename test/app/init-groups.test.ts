@@ -81,3 +81,53 @@ test('two spellings of production are one reference', async () => {
   expect(await audit(fleet('n2-standard-8'))).toEqual([]);
   expect(await audit(fleet('e2-medium'))).toHaveLength(2);
 });
+
+const member = (app, env, { name = `${app}-${env}`, machineType = 'n2-standard-8' } = {}) =>
+  cluster(`acme/us-east1/${name}`, { resourceLabels: { app, env }, pools: { main: { config: { machineType } } } });
+const appsOf = (...apps) => apps.flatMap((app) => [member(app, 'prod'), member(app, 'staging')]);
+
+test.each([
+  ['one other', ['shop']],
+  ['several others', ['shop', 'pay']],
+])('beside %s, applications with one cluster are no peers, and a second cluster is compared', async (_case, apps) => {
+  const live = [...appsOf(...apps), member('wiki', 'prod'), member('lab', 'dev', { machineType: 'e2-medium' })];
+  const { waivers, report, audit, text } = await init(live, [], { managed: live });
+  expect([waivers, (await report(live)).findings]).toEqual([undefined, []]);
+  expect(text).toContain('#   acme/us-east1/lab-dev, acme/us-east1/wiki-prod\n');
+  expect(await audit([...live, member('wiki', 'dev')])).toEqual(['divergence group:lone-apps/wiki count (matrix)']);
+  for (const second of [member('wiki', 'dev', { machineType: 'e2-medium' }), member('lab', 'prod')])
+    expect(await audit([...live, second])).toContainEqual(expect.stringContaining('machine_type'));
+});
+
+test('an application without production is grouped by its label, whatever its names', async () => {
+  const fleet = (machineType) => [
+    ...appsOf('shop', 'pay'),
+    member('lab', 'dev', { name: 'oak' }),
+    member('lab', 'staging', { name: 'ash', machineType }),
+  ];
+  const { groups, audit } = await init(fleet());
+  expect([groups.lab.select, await audit(fleet())]).toEqual([{ labels: { app: 'lab' } }, []]);
+  expect(await audit(fleet('e2-medium'))).toEqual([expect.stringContaining('machine_type')]);
+});
+
+test.each([
+  [['web'], 'trial', 'acme/us-east1/web-prod'],
+  [['web', 'pay'], 'trial', '*-prod'],
+  [['web', 'pay'], 'copy-prod', undefined],
+])("among %j, the unmanaged %s with production's labels is no reference", async (apps, name, reference) => {
+  const managed = appsOf(...apps);
+  const fleet = (machineType) => [...managed, member('web', 'prod', { name, machineType })];
+  const { groups, audit } = await init(fleet(), [], { managed });
+  expect(Object.values(groups).map((each) => each.reference)).toEqual([reference]);
+  expect(await audit(fleet('e2-medium'))).toEqual([`divergence ${name}/main machine_type (peers)`]);
+});
+
+test.each([
+  [{ vault: 'secrets', training: 'highmem' }, 0],
+  [{ 'ci-open': 'workers', 'ci-sealed': 'runners' }, 1],
+  [{ build: 'workers3', trusted: 'runners1' }, 1],
+])('the clusters and pools %j from like modules make %i groups', async (pools, count) => {
+  const live = Object.entries(pools).map(([name, pool]) => cluster(`acme/us-east1/${name}`, { pools: { [pool]: {} } }));
+  const { groups = {} } = await init(live, [], { managed: live });
+  expect(Object.keys(groups)).toHaveLength(count);
+});

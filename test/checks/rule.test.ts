@@ -106,6 +106,14 @@ describe('a rule that compared nothing gets a note', () => {
       expect(await ruleFindings(matrix, other)).toEqual([expect.stringMatching(/^warning: .*no two could be paired/)]),
   );
 
+  test('but not for the lone cluster of a `per` group that declares a count of one, which hides nothing else', async () => {
+    const live = [cluster(A, { resourceLabels: { app: 'web' } })];
+    expect(await ruleFindings(group('per: app, same: all'), live)).toEqual([expect.stringContaining('only cluster')]);
+    expect(await ruleFindings(group('per: app, same: all, count: 1'), live)).toEqual([]);
+    const strict = group('per: app, same: all, count: 1, expect: { location_type: zonal }');
+    expect(await gistOf({ live, matrix: strict })).toEqual([expect.stringContaining('location_type')]);
+  });
+
   test('but not when the other member is missing, which is a finding of its own', async () => {
     expect(await ruleFindings(`groups: { g: { clusters: [${A}, ${B}], same: all } }`, [cluster(A)])).toEqual([]);
   });

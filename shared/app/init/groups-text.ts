@@ -2,6 +2,7 @@
 import { groupedBy } from '../../base/grouped.ts';
 import { mapValues } from '../../base/map-values.ts';
 import { clipped, counted, inert, listed } from '../../base/text.ts';
+import type { Cluster } from '../../model/fleet.ts';
 import { flowYaml } from '../../waivers/writing.ts';
 import { labelsOf, type Stage, STAGE_ORDER } from './naming.ts';
 import type { Proposal } from './proposals.ts';
@@ -106,8 +107,23 @@ function uncomparedLines({ clusters, per, environments, except, exceptInPools }:
   return [inert(`    # Production${where} has no peer for ${what}: add an \`expect\` for it, under a role for pools`)];
 }
 
+/** No group picks an application that has one cluster, so its second would be compared with nothing. */
+function loneApplicationLines(proposals: Proposal[], lone: Cluster[]): string[] {
+  const grouped = proposals.flatMap(({ clusters }) => clusters);
+  return [...groupedBy(proposals, ({ label }) => label)].flatMap(([key, same]) => {
+    if (!key) return [];
+    const taken = new Set(grouped.map((cluster) => labelsOf(cluster)[key]));
+    const values = lone.flatMap((cluster) => labelsOf(cluster)[key] || []).filter((value) => !taken.has(value));
+    if (values.length === 0) return [];
+    const select = { labels: { [key]: values.length > 1 ? `{${values.sort().join()}}` : values.join() } };
+    const variesBy = [...new Set(same.flatMap((each) => each.variesBy))];
+    const group = { select, per: key, count: 1, same: 'all', varies_by: variesBy.length > 0 ? variesBy : undefined };
+    return line(1, `lone-${key}s`, group, 'one cluster each today; a second is reported, so that you can regroup them');
+  });
+}
+
 /** Groups whose rules are alike share them through an anchor, and take one line each. */
-export function groupsLines(proposals: Proposal[], isDiscovering: boolean): string[] {
+export function groupsLines(proposals: Proposal[], lone: Cluster[], isDiscovering: boolean): string[] {
   const groups = proposals.map((proposal) => {
     const roles = rolesFor(proposal, standbysOf(proposal).length > 0);
     const [members, own] = [memberEntries(proposal, isDiscovering), ownEntries(proposal, roles)];
@@ -143,5 +159,5 @@ export function groupsLines(proposals: Proposal[], isDiscovering: boolean): stri
       : [line(1, proposal.name), ...written(members), ...rules, ...written(own)];
     return [...whole, ...uncomparedLines(proposal)];
   });
-  return lines.length > 0 ? [...shared, line(0, 'groups'), ...lines] : [];
+  return lines.length > 0 ? [...shared, line(0, 'groups'), ...lines, ...loneApplicationLines(proposals, lone)] : [];
 }

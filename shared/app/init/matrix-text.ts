@@ -3,7 +3,7 @@ import { groupedBy } from '../../base/grouped.ts';
 import { clipped, inert } from '../../base/text.ts';
 import type { Selector } from '../../matrix/selectors.ts';
 import type { Finding } from '../../model/finding.ts';
-import type { Severity, Snapshot } from '../../model/fleet.ts';
+import type { Cluster, Severity, Snapshot } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 import { heading } from '../../report/finding-text.ts';
 import { byPinnedValue, flowYaml, MOST_CLUSTERS_NAMED, waiverFor, waiverLine } from '../../waivers/writing.ts';
@@ -27,9 +27,8 @@ export interface Choices {
 
 const MOST_ROUTES = 2;
 
-function loneLines({ snapshot, groups, statePatterns }: Choices): string[] {
-  const grouped = new Set(groups.flatMap(({ clusters }) => clusters));
-  const ids = snapshot.clusters.filter((cluster) => !grouped.has(cluster)).map(({ id }) => id);
+function loneLines({ statePatterns }: Choices, lone: Cluster[]): string[] {
+  const ids = lone.map(({ id }) => id);
   if (ids.length === 0) return [];
   const rows = [...groupedBy([...ids.entries()], ([at]) => Math.floor(at / MOST_IN_A_COMMENT)).values()];
   const heldTo = statePatterns.length > 0 ? 'their states and the baseline' : 'the baseline';
@@ -109,12 +108,14 @@ function slackLines({ snapshot: { clusters }, groups }: Choices): string[] {
 }
 
 export function matrixText(choices: Choices): string {
-  const { groups, waivers, under } = choices;
+  const { snapshot, groups, waivers, under } = choices;
+  const grouped = new Set(groups.flatMap(({ clusters }) => clusters));
+  const lone = snapshot.clusters.filter((cluster) => !grouped.has(cluster));
   const sections = [
     scopeLines(choices),
     baselineLines(choices.baseline),
-    groupsLines(groups, under.length > 0),
-    loneLines(choices),
+    groupsLines(groups, lone, under.length > 0),
+    loneLines(choices, lone),
     waivers.length > 0
       ? [
           line(0, 'waivers', undefined, "today's outliers: fix each one, or give it a reason and a date of your own"),

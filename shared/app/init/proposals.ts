@@ -5,8 +5,9 @@ import type { Level } from '../../attributes/types.ts';
 import type { Checked } from '../../audit/run-checks.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import type { Selector } from '../../matrix/selectors.ts';
-import { picksCluster, selects } from '../../matrix/select.ts';
+import { selects } from '../../matrix/select.ts';
 import type { Cluster, Value, Values } from '../../model/fleet.ts';
+import { baseName } from '../../model/generated-names.ts';
 import {
   applicationInName,
   DEFAULT_NAME,
@@ -14,11 +15,13 @@ import {
   environmentLabel,
   environmentOf,
   environmentsOf,
+  GENERATION,
   labelsOf,
   layoutOf,
   declaredPools,
   withUsualLayout,
 } from './naming.ts';
+import { referenceFor } from './reference.ts';
 
 export type Exceptions = Map<string, string[]>;
 
@@ -30,6 +33,8 @@ export interface Proposal {
   why: string;
   /** Picks exactly these clusters, where labels or names do. */
   select?: Selector;
+  /** The label that names its application. */
+  label?: string;
   per?: string;
   variesBy: string[];
   reference?: string;
@@ -44,7 +49,7 @@ export interface Proposal {
 }
 
 type Seen = Pick<Checked, 'snapshot' | 'claims'>;
-type Outline = Pick<Proposal, 'name' | 'clusters' | 'select' | 'per' | 'why'>;
+type Outline = Pick<Proposal, 'name' | 'clusters' | 'select' | 'label' | 'per' | 'why'>;
 
 /** In order of preference. */
 const APPLICATION_LABELS = ['app', 'application', 'service', 'workload', 'fleet', 'product', 'system', 'purpose'];
@@ -66,18 +71,12 @@ function picksExactly(select: Selector, clusters: Cluster[], fleet: Cluster[]): 
   return fleet.every((cluster) => selects(select, cluster) === wanted.has(cluster));
 }
 
-function byLabel(
-  key: string,
-  left: Cluster[],
-  fleet: Cluster[],
-  earlier: Outline[],
-  envLabel?: string,
-): Outline | undefined {
+function byLabel(key: string, left: Cluster[], fleet: Cluster[], earlier: Outline[], envLabel?: string): Outline[] {
   const labelled = left.filter((cluster) => labelsOf(cluster)[key]);
   const parts = [...groupedBy(labelled, (cluster) => labelsOf(cluster)[key] ?? '')];
-  if (!areAlike(parts.map(([, part]) => part))) return undefined;
+  if (!areAlike(parts.map(([, part]) => part))) return [];
   const isInProduction = (cluster: Cluster): boolean => environmentOf(cluster, envLabel)?.stage === 'production';
-  // Production is the reference in every part, so a part without it is left to another group.
+  // Production is the reference in every part, so a part without it gets a group of its own.
   const needsProduction = parts.some(([, part]) => part.some(isInProduction) && !part.every(isInProduction));
   const kept = parts.filter(([, part]) => part.length > 1 && (!needsProduction || part.some(isInProduction)));
   const dropped = parts.filter((part) => !kept.includes(part)).map(([value]) => value);
@@ -90,8 +89,17 @@ function byLabel(
     ...earlier.map(({ select }) => ({ labels, exclude: { labels: select?.labels } })),
   ];
   const select = selectors.find((each) => picksExactly(each, clusters, fleet));
-  if (!select || clusters.length === 0) return undefined;
-  return { clusters, select, why: `by their ${key} label`, ...(only ? { name: only } : { name: `${key}s`, per: key }) };
+  if (!select || clusters.length === 0) return [];
+  const common = { label: key, why: `by their ${key} label` };
+  const own = parts
+    .filter((part) => part[1].length > 1 && !kept.includes(part))
+    .map(([name, part]) => ({
+      ...common,
+      name,
+      clusters: part,
+      select: [{ labels: { [key]: name } }].find((each) => picksExactly(each, part, fleet)),
+    }));
+  return [{ ...common, clusters, select, ...(only ? { name: only } : { name: `${key}s`, per: key }) }, ...own];
 }
 
 function commonPrefix(names: string[]): string {
@@ -120,6 +128,13 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
   return candidates.find((select) => picksExactly(select, clusters, fleet));
 }
 
+/** Two clusters with one pool each. Most modules call their cluster `this`, so the names must be kindred too. */
+function areTwins(clusters: Cluster[]): boolean {
+  if (clusters.length !== 2 || clusters.some((each) => declaredPools(each).length !== 1)) return false;
+  const areNumbered = clusters.flatMap(declaredPools).every(({ name }) => GENERATION.test(baseName(name)));
+  return areNumbered || commonPrefix(clusters.map(applicationInName)) !== '';
+}
+
 /** A state does not say where a module came from, but its copies give their cluster's resource one name. */
 function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
   const namedPools = (cluster: Cluster): string[] =>
@@ -137,9 +152,7 @@ function byCode(clusters: Cluster[], { claims }: Seen): Outline[] {
     // One module often builds several applications, and their pools tell those apart.
     const usual = new Set(withUsualLayout(same, namedPools));
     const parts = [...groupedBy(same, (cluster) => usual.has(cluster) || layoutOf(cluster).join()).values()];
-    const isPair =
-      code.startsWith('module ') && same.length === 2 && same.every((each) => declaredPools(each).length === 1);
-    return isPair ? [same] : parts.filter(({ length }) => length > 1);
+    return code.startsWith('module ') && areTwins(same) ? [same] : parts.filter(({ length }) => length > 1);
   });
   return sets.map((set) => ({
     name:
@@ -158,14 +171,15 @@ function outlines(seen: Seen, envLabel?: string): Outline[] {
     const grouped = new Set(taken.flatMap(({ clusters }) => clusters));
     return fleet.filter((cluster) => !grouped.has(cluster));
   };
-  for (const key of APPLICATION_LABELS.filter((each) => each !== envLabel)) {
-    const outline = byLabel(key, without(labelled), fleet, labelled, envLabel);
-    if (outline) labelled.push(outline);
-  }
+  for (const key of APPLICATION_LABELS.filter((each) => each !== envLabel))
+    labelled.push(...byLabel(key, without(labelled), fleet, labelled, envLabel));
+  // Where a label names the applications, two of those are no peers, though one module built both.
+  const hasApplication = (cluster: Cluster): boolean => labelled.some(({ label = '' }) => labelsOf(cluster)[label]);
   const named = [...groupedBy(without(labelled), applicationInName)]
     .map(([name, clusters]) => ({ name, clusters: withUsualLayout(clusters), why: 'by their names' }))
     .filter(({ name, clusters }) => name !== '' && clusters.length > 1);
-  const others = [...named, ...byCode(without([...labelled, ...named]), seen)]
+  const unsorted = without([...labelled, ...named]).filter((cluster) => !hasApplication(cluster));
+  const others = [...named, ...byCode(unsorted, seen)]
     .sort((a, b) => b.clusters.length - a.clusters.length)
     .map((each, at) => ({
       ...each,
@@ -198,33 +212,21 @@ function labelsInNames({ clusters, per }: Outline): string[] {
   return [...values].flatMap(([key, seen]) => (seen.size > 1 && differsWithin(key) ? key : []));
 }
 
-function withEnvironments(outline: Outline, envLabel?: string): Proposal {
-  const { clusters, per } = outline;
-  const found = environmentsOf(clusters, envLabel);
+function withEnvironments(outline: Outline, { claims }: Seen, envLabel?: string): Proposal {
+  const found = environmentsOf(outline.clusters, envLabel);
   const hasStandby = found.some(([, { stage }]) => stage === 'standby');
   const environments = new Map(hasStandby || new Set(found.map(([, { name }]) => name)).size > 1 ? found : []);
   const labelled = [...environments.values()].filter(({ pattern }) => pattern.includes('='));
-  // What a standby stands by for need not say that it is production.
-  const production = clusters.filter(({ id }) =>
-    environments.has(id) ? environments.get(id)?.stage === 'production' : hasStandby,
-  );
-  const [pattern = '', another] = new Set(production.map(({ id }) => environments.get(id)?.pattern));
-  const isOne = pattern !== '' && another === undefined;
-  const isExact = isOne && clusters.filter((each) => picksCluster(pattern, each)).length === production.length;
-  const onlyCluster = production.length === 1 && !per ? production[0]?.id : undefined;
-  const ofLabel = isOne && pattern.includes('=') ? pattern : undefined;
-  const reference = isExact ? (ofLabel ?? onlyCluster ?? pattern) : (onlyCluster ?? ofLabel);
+  const group = { ...outline, environments, holdsStandbys: hasStandby };
   return {
-    ...outline,
-    environments,
+    ...group,
     variesBy: [
       ...new Set([
         ...(envLabel && new Set(labelled.map(({ name }) => name)).size > 1 ? [envLabel] : []),
         ...labelsInNames(outline),
       ]),
     ],
-    reference,
-    holdsStandbys: hasStandby,
+    reference: referenceFor(group, claims),
     except: new Map(),
     exceptInPools: new Map(),
   };
@@ -237,6 +239,10 @@ export function proposeGroups(seen: Seen): Proposal[] {
   return outlines(seen, envLabel).map((outline) => {
     const count = (uses.get(outline.name) ?? 0) + 1;
     uses.set(outline.name, count);
-    return withEnvironments({ ...outline, name: count > 1 ? `${outline.name}.${count}` : outline.name }, envLabel);
+    return withEnvironments(
+      { ...outline, name: count > 1 ? `${outline.name}.${count}` : outline.name },
+      seen,
+      envLabel,
+    );
   });
 }

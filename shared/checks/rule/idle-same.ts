@@ -117,6 +117,8 @@ export function idleSame(table: Table, group: AuditedGroup): Notes {
   const { name, members, absent, rows } = group;
   // A member that is missing or unread has its own finding or blind spot.
   if (absent.length > 0 || rows.some(({ unread }) => unread > 0)) return [];
+  // With `count: 1`, being alone is declared, and a second member is a finding.
+  if (group.group.per && group.group.count === 1 && members.length === 1) return [];
   const alone: Fault =
     members[0] && !members[1]
       ? {
