@@ -19,6 +19,11 @@ export function matchesGlob(glob: string, text: string): boolean {
   return pattern.test(text);
 }
 
+/** The glob that matches just these. */
+export function globOfAny(texts: string[]): string {
+  return texts.length > 1 ? `{${texts.join()}}` : texts.join();
+}
+
 function matchesAny(globs: string[] | undefined, ...texts: string[]): boolean {
   return globs?.some((glob) => texts.some((text) => matchesGlob(glob, text))) ?? true;
 }

@@ -2,9 +2,10 @@
 import { groupedBy } from '../../base/grouped.ts';
 import { mapValues } from '../../base/map-values.ts';
 import { clipped, counted, inert, listed } from '../../base/text.ts';
+import { globOfAny } from '../../matrix/select.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { flowYaml } from '../../waivers/writing.ts';
-import { labelsOf, type Stage, STAGE_ORDER } from './naming.ts';
+import { labelsOf, partsOf, type Stage, STAGE_ORDER } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 import { type DraftRole, rolesFor } from './roles.ts';
 
@@ -93,7 +94,7 @@ function uncomparedLines({ clusters, per, environments, except, exceptInPools }:
     ...(except.get(pattern) ?? []),
     ...[...exceptInPools].flatMap(([stem, own]) => (own.get(pattern) ?? []).map((name) => `${name} of ${stem}`)),
   ];
-  const gaps = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? ''])].flatMap(([part = '', members]) => {
+  const gaps = [...partsOf(clusters, per)].flatMap(([part = '', members]) => {
     const lesser = members
       .flatMap(({ id }) => environments.get(id) ?? [])
       .filter(({ stage }) => stage !== 'production');
@@ -107,7 +108,7 @@ function uncomparedLines({ clusters, per, environments, except, exceptInPools }:
   return [inert(`    # Production${where} has no peer for ${what}: add an \`expect\` for it, under a role for pools`)];
 }
 
-/** No group picks an application that has one cluster, so its second would be compared with nothing. */
+/** An entry for the applications that have one cluster. No other picks them, so a second would go unnoticed. */
 function loneApplicationLines(proposals: Proposal[], lone: Cluster[]): string[] {
   const grouped = proposals.flatMap(({ clusters }) => clusters);
   return [...groupedBy(proposals, ({ label }) => label)].flatMap(([key, same]) => {
@@ -115,7 +116,7 @@ function loneApplicationLines(proposals: Proposal[], lone: Cluster[]): string[] 
     const taken = new Set(grouped.map((cluster) => labelsOf(cluster)[key]));
     const values = lone.flatMap((cluster) => labelsOf(cluster)[key] || []).filter((value) => !taken.has(value));
     if (values.length === 0) return [];
-    const select = { labels: { [key]: values.length > 1 ? `{${values.sort().join()}}` : values.join() } };
+    const select = { labels: { [key]: globOfAny(values.sort()) } };
     const variesBy = [...new Set(same.flatMap((each) => each.variesBy))];
     const group = { select, per: key, count: 1, same: 'all', varies_by: variesBy.length > 0 ? variesBy : undefined };
     return line(1, `lone-${key}s`, group, 'one cluster each today; a second is reported, so that you can regroup them');

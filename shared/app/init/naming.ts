@@ -1,6 +1,7 @@
 // What a fleet's labels and names say about each cluster: its environment, and the application that it serves.
+import { groupedBy } from '../../base/grouped.ts';
 import { regionOf } from '../../gke/locations.ts';
-import { isLabelPattern } from '../../matrix/select.ts';
+import { globOfAny, isLabelPattern } from '../../matrix/select.ts';
 import { type Cluster, mapOf, type Pool } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 
@@ -35,6 +36,11 @@ export function lesserPattern({ pattern, stage }: Partial<Environment> = {}): st
 
 export function labelsOf({ values }: Cluster): Record<string, string> {
   return mapOf(values.resource_labels);
+}
+
+/** The groups that `per` makes of the clusters, by the label's value. Without it they are one. */
+export function partsOf(clusters: Cluster[], per = ''): Map<string | undefined, Cluster[]> {
+  return groupedBy(clusters, (cluster) => labelsOf(cluster)[per]);
 }
 
 /** `pre-prod` and `non-prod` are one word each. */
@@ -91,7 +97,7 @@ export function environmentsOf(clusters: Cluster[], label?: string): [string, En
   return found.map(([id, environment]) => {
     const spellings = SPELLINGS.find((each) => each.test(environment.name));
     const same = isLabelPattern(environment.pattern) ? values.filter((value) => spellings?.test(value)) : [];
-    return [id, same.length > 1 ? { ...environment, pattern: `${label}={${same.join()}}` } : environment];
+    return [id, same.length > 1 ? { ...environment, pattern: `${label}=${globOfAny(same)}` } : environment];
   });
 }
 

@@ -5,7 +5,7 @@ import type { Level } from '../../attributes/types.ts';
 import type { Checked } from '../../audit/run-checks.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import type { Selector } from '../../matrix/selectors.ts';
-import { selects } from '../../matrix/select.ts';
+import { globOfAny, selects } from '../../matrix/select.ts';
 import type { Cluster, Value, Values } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 import {
@@ -19,6 +19,7 @@ import {
   labelsOf,
   layoutOf,
   declaredPools,
+  partsOf,
   withUsualLayout,
 } from './naming.ts';
 import { referenceFor } from './reference.ts';
@@ -79,27 +80,30 @@ function byLabel(key: string, left: Cluster[], fleet: Cluster[], earlier: Outlin
   // Production is the reference in every part, so a part without it gets a group of its own.
   const needsProduction = parts.some(([, part]) => part.some(isInProduction) && !part.every(isInProduction));
   const kept = parts.filter(([, part]) => part.length > 1 && (!needsProduction || part.some(isInProduction)));
-  const dropped = parts.filter((part) => !kept.includes(part)).map(([value]) => value);
+  const dropped = parts.filter((part) => !kept.includes(part));
   const clusters = kept.flatMap(([, part]) => part);
   const only = kept.length === 1 ? kept[0]?.[0] : undefined;
   const labels = { [key]: only ?? '*' };
   const selectors = [
     { labels },
-    { labels, exclude: { labels: { [key]: dropped.length > 1 ? `{${dropped.join()}}` : dropped.join() } } },
+    { labels, exclude: { labels: { [key]: globOfAny(dropped.map(([value]) => value)) } } },
     ...earlier.map(({ select }) => ({ labels, exclude: { labels: select?.labels } })),
   ];
   const select = selectors.find((each) => picksExactly(each, clusters, fleet));
   if (!select || clusters.length === 0) return [];
   const common = { label: key, why: `by their ${key} label` };
-  const own = parts
-    .filter((part) => part[1].length > 1 && !kept.includes(part))
+  const withoutProduction = dropped
+    .filter(([, part]) => part.length > 1)
     .map(([name, part]) => ({
       ...common,
       name,
       clusters: part,
       select: [{ labels: { [key]: name } }].find((each) => picksExactly(each, part, fleet)),
     }));
-  return [{ ...common, clusters, select, ...(only ? { name: only } : { name: `${key}s`, per: key }) }, ...own];
+  return [
+    { ...common, clusters, select, ...(only ? { name: only } : { name: `${key}s`, per: key }) },
+    ...withoutProduction,
+  ];
 }
 
 function commonPrefix(names: string[]): string {
@@ -128,7 +132,7 @@ function selectorFor(clusters: Cluster[], fleet: Cluster[], envLabel?: string): 
   return candidates.find((select) => picksExactly(select, clusters, fleet));
 }
 
-/** Two clusters with one pool each. Most modules call their cluster `this`, so the names must be kindred too. */
+/** Two clusters with one pool each. Many modules call their cluster `this`, so it also takes numbered pools or kindred names. */
 function areTwins(clusters: Cluster[]): boolean {
   if (clusters.length !== 2 || clusters.some((each) => declaredPools(each).length !== 1)) return false;
   const areNumbered = clusters.flatMap(declaredPools).every(({ name }) => GENERATION.test(baseName(name)));
@@ -206,9 +210,7 @@ function labelsInNames({ clusters, per }: Outline): string[] {
     }
   }
   const differsWithin = (key: string): boolean =>
-    [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? '']).values()].some(
-      (part) => new Set(part.map((each) => labelsOf(each)[key])).size > 1,
-    );
+    [...partsOf(clusters, per).values()].some((part) => new Set(part.map((each) => labelsOf(each)[key])).size > 1);
   return [...values].flatMap(([key, seen]) => (seen.size > 1 && differsWithin(key) ? key : []));
 }
 

@@ -1,7 +1,7 @@
 // Roles for the pools whose names alone would not pair them, today or when the next one is built, and for those with exceptions.
 import { anonymous } from '../../attributes/own-names.ts';
 import { groupedBy } from '../../base/grouped.ts';
-import { matchesGlob } from '../../matrix/select.ts';
+import { globOfAny, matchesGlob } from '../../matrix/select.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { baseName } from '../../model/generated-names.ts';
 import { declaredPools, GENERATION, labelsOf, lesserPattern, poolStem } from './naming.ts';
@@ -25,13 +25,12 @@ function presenceOf(
   { clusters, per, environments }: Proposal,
   holders: Set<Cluster>,
 ): Map<string, boolean> | undefined {
-  const appOf = (cluster: Cluster): string | undefined => labelsOf(cluster)[per ?? ''];
+  const appOf = (cluster: Cluster): string => labelsOf(cluster)[per ?? ''] ?? '';
   const apps = new Set([...holders].map(appOf));
   const standard = clusters.filter((cluster) => declaredPools(cluster).length > 0);
   const inApps = standard.filter((cluster) => apps.has(appOf(cluster)));
   const optional = new Map<string, boolean>();
-  if (inApps.length < standard.length)
-    optional.set('', true).set(`${per}=${apps.size > 1 ? `{${[...apps].join()}}` : [...apps].join()}`, false);
+  if (inApps.length < standard.length) optional.set('', true).set(`${per}=${globOfAny([...apps])}`, false);
   for (const [pattern, members] of groupedBy(inApps, ({ id }) => lesserPattern(environments.get(id)))) {
     if (members.every((cluster) => holders.has(cluster))) continue;
     if (!pattern || members.some((cluster) => holders.has(cluster))) return undefined;

@@ -5,7 +5,7 @@ import { attributesInSet, SETS } from '../../matrix/sets.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { sidesOfTie, type TieSide } from '../../model/ties.ts';
-import { declaredPools, type Environment, labelsOf, poolStem } from './naming.ts';
+import { declaredPools, type Environment, labelsOf, partsOf, poolStem } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 
 /** One cluster that differs from its peers in what `name` stands for in `except`. */
@@ -81,7 +81,7 @@ const stemsOf = (cluster: Cluster): string[] => declaredPools(cluster).map((pool
 
 /** The pools that some clusters of one group have, and others lack. */
 function stemsNotInAll({ clusters, per }: Proposal): string[] {
-  const parts = [...groupedBy(clusters, (cluster) => labelsOf(cluster)[per ?? '']).values()];
+  const parts = [...partsOf(clusters, per).values()];
   const stems = parts.flatMap((part) => {
     const layouts = part.map(stemsOf).filter(({ length }) => length > 0);
     return layouts.flat().filter((stem) => !layouts.every((layout) => layout.includes(stem)));
