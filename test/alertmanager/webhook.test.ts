@@ -2,13 +2,13 @@
 import { spawn } from 'node:child_process';
 import { afterAll, expect, test, vi } from 'vitest';
 import { useStandIn } from '../support/audits.ts';
-import { freePort, scratch } from '../support/processes.ts';
+import { freePort, scratch, stopServer } from '../support/processes.ts';
 import { Timeline } from '../support/timeline.ts';
 
 const standIn = useStandIn();
 const SOON = { timeout: 30_000, interval: 50 };
 let child;
-afterAll(() => child?.kill());
+afterAll(() => stopServer(child));
 
 async function startAlertmanager() {
   const config = {

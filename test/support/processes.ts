@@ -43,6 +43,11 @@ export function execute(file, args, { cwd = scratch(), env = {}, input = '' } = 
 
 export const cli = (args, options) => execute(process.execPath, [COMMAND, ...args], options);
 
+/** Waits for the exit: until then a server can write to the scratch folder that is about to be removed. */
+export async function stopServer(child) {
+  if (child?.kill('SIGKILL')) await once(child, 'exit');
+}
+
 export async function freePort() {
   const server = createServer();
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -8,7 +8,7 @@ import { afterAll, beforeAll, expect, test, vi } from 'vitest';
 import { readStates } from '../../shared/sources/terraform/states.ts';
 import { gist, runAt, useStandIn } from '../support/audits.ts';
 import { cluster, withConfig } from '../support/clusters.ts';
-import { cli, freePort, ROOT, scratch } from '../support/processes.ts';
+import { cli, freePort, ROOT, scratch, stopServer } from '../support/processes.ts';
 import { HTTP_USER } from '../support/stand-in/backends.ts';
 import { Workspace } from '../support/terraform.ts';
 
@@ -45,7 +45,7 @@ beforeAll(async () => {
     AWS_ENDPOINT_URL_S3: `http://${address}`,
   };
 });
-afterAll(() => minio?.kill('SIGKILL'));
+afterAll(() => stopServer(minio));
 
 const s3Backend = (key) => `terraform {
   backend "s3" {
