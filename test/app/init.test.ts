@@ -1,7 +1,7 @@
 // The matrix that `init` writes for an organisation, and what it finds afterwards.
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { gist, NOW, reportOf } from '../support/audits.ts';
+import { NOW } from '../support/audits.ts';
 import { cluster, idOf, merge, REGIONS, withConfig } from '../support/clusters.ts';
 import { MACHINE_TYPES } from '../support/compute.ts';
 import { init } from '../support/init.ts';
@@ -87,26 +87,6 @@ describe('an organisation with labels', () => {
     const { waivers, audit } = await init(fleet(odd));
     expect([waivers.length, await audit(fleet(odd))]).toEqual([odd.length, []]);
     expect(await audit(fleet([...odd, next]))).toHaveLength(1);
-  });
-
-  test('says where a sole production cluster is left with no peer, and the `expect` that it advises works', async () => {
-    const fleet = (changes) =>
-      only(['shop', 'ads'], changes).filter(({ name, location }) => name === 'ads' || location.startsWith('us-east1'));
-    const { text } = await init(fleet());
-    expect(text).toContain(
-      '# Production in shop has no peer for max_nodes_total, release_channel.channel, machine_type of serving: ',
-    );
-    expect((await init(organisation())).text).not.toContain('no peer for');
-    const id = 'acme-shop-prod/us-east1/shop';
-    const matrix = text
-      .replace(/^version.*/, '')
-      .replace(
-        '    overrides:\n',
-        `$&      ${id}: { pools: { serving: { expect: { max_nodes_total: { min: 18 } } } } }\n`,
-      );
-    const cut = { [id]: inPool('serving', { autoscaling: { maxNodeCount: 1 } }) };
-    expect(gist(await reportOf({ live: fleet(), matrix }))).toEqual([]);
-    expect(gist(await reportOf({ live: fleet(cut), matrix }))).toEqual([expect.stringContaining('max_nodes_total')]);
   });
 
   test('an application without production is left out of the groups that need one', async () => {

@@ -2,10 +2,10 @@
 import { groupedBy } from '../../base/grouped.ts';
 import { mapValues } from '../../base/map-values.ts';
 import { clipped, counted, inert, listed } from '../../base/text.ts';
-import { globOfAny } from '../../matrix/select.ts';
+import { globOfAny, isPattern } from '../../matrix/select.ts';
 import type { Cluster } from '../../model/fleet.ts';
 import { flowYaml } from '../../waivers/writing.ts';
-import { labelsOf, partsOf, type Stage, STAGE_ORDER } from './naming.ts';
+import { labelsOf, type Stage, STAGE_ORDER } from './naming.ts';
 import type { Proposal } from './proposals.ts';
 import { type DraftRole, rolesFor } from './roles.ts';
 
@@ -41,6 +41,10 @@ function memberEntries({ clusters, select, per, why }: Proposal, isDiscovering: 
   // A fleet that is discovered is expected to grow.
   if (isDiscovering) return [selected];
   return [selected, ['count', ids.length, 'so that a lost cluster is noticed; raise it for a new one']];
+}
+
+function referenceEntry(reference: string): Entry {
+  return ['reference', reference, 'the others must match production'];
 }
 
 function standbysOf(proposal: Proposal): string[] {
@@ -79,33 +83,13 @@ function ruleLines(proposal: Proposal, roles: Record<string, DraftRole>): string
     return (rules.except ?? rules.pools) ? line(3, pattern, rules, why) : [];
   });
   return [
-    ...(reference ? [line(2, 'reference', reference, 'the others must match production')] : []),
+    ...(reference && isPattern(reference) ? [line(2, ...referenceEntry(reference))] : []),
     line(2, 'same', 'all', 'every setting, apart from their own names, ranges and zones'),
     ...(hasEarlierStage
       ? [line(2, 'promotion', { order, within: '14d' }, 'a change through Terraform may take this way')]
       : []),
     ...(overrides.length > 0 ? [line(2, 'overrides'), ...overrides] : []),
   ];
-}
-
-/** Says in what a sole production cluster has no peer left, since all the others are excepted. */
-function uncomparedLines({ clusters, per, environments, except, exceptInPools }: Proposal): string[] {
-  const exceptedIn = (pattern: string): string[] => [
-    ...(except.get(pattern) ?? []),
-    ...[...exceptInPools].flatMap(([stem, own]) => (own.get(pattern) ?? []).map((name) => `${name} of ${stem}`)),
-  ];
-  const gaps = [...partsOf(clusters, per)].flatMap(([part = '', members]) => {
-    const lesser = members
-      .flatMap(({ id }) => environments.get(id) ?? [])
-      .filter(({ stage }) => stage !== 'production');
-    const [first = [], ...others] = lesser.map(({ pattern }) => exceptedIn(pattern));
-    const names = first.filter((name) => others.every((each) => each.includes(name)));
-    return members.length === lesser.length + 1 && names.length > 0 ? { part, names } : [];
-  });
-  if (gaps.length === 0) return [];
-  const what = [...new Set(gaps.flatMap(({ names }) => names))].join(', ');
-  const where = per ? ` in ${listed(gaps.map(({ part }) => part).sort(), MOST_IN_A_COMMENT)}` : '';
-  return [inert(`    # Production${where} has no peer for ${what}: add an \`expect\` for it, under a role for pools`)];
 }
 
 /** An entry for the applications that have one cluster. No other picks them, so a second would go unnoticed. */
@@ -128,6 +112,7 @@ export function groupsLines(proposals: Proposal[], lone: Cluster[], isDiscoverin
   const groups = proposals.map((proposal) => {
     const roles = rolesFor(proposal, standbysOf(proposal).length > 0);
     const [members, own] = [memberEntries(proposal, isDiscovering), ownEntries(proposal, roles)];
+    if (proposal.reference && !isPattern(proposal.reference)) members.push(referenceEntry(proposal.reference));
     return { proposal, members, own, rules: ruleLines(proposal, roles) };
   });
   const alike = [...groupedBy(groups.slice(0, MOST_SHARING), ({ rules }) => rules.join()).values()].filter(
@@ -150,7 +135,7 @@ export function groupsLines(proposals: Proposal[], lone: Cluster[], isDiscoverin
     const { proposal, members, own, rules } = group;
     const anchor = anchorOf.get(group);
     const written = (entries: Entry[]): string[] => entries.map((entry) => line(2, ...entry));
-    const whole = anchor
+    return anchor
       ? [
           line(1, proposal.name, Object.fromEntries([...members, ...own]), members[0]?.[2]).replace(
             '{',
@@ -158,7 +143,6 @@ export function groupsLines(proposals: Proposal[], lone: Cluster[], isDiscoverin
           ),
         ]
       : [line(1, proposal.name), ...written(members), ...rules, ...written(own)];
-    return [...whole, ...uncomparedLines(proposal)];
   });
   return lines.length > 0 ? [...shared, line(0, 'groups'), ...lines, ...loneApplicationLines(proposals, lone)] : [];
 }

@@ -22,6 +22,7 @@ export interface Choices {
   headroom: { severity?: Severity; why: string };
   baseline: DraftBaseline;
   groups: Proposal[];
+  soleProduction: string[];
   waivers: string[];
 }
 
@@ -114,7 +115,7 @@ export function matrixText(choices: Choices): string {
   const sections = [
     scopeLines(choices),
     baselineLines(choices.baseline),
-    groupsLines(groups, lone, under.length > 0),
+    [...groupsLines(groups, lone, under.length > 0), ...choices.soleProduction],
     loneLines(choices, lone),
     waivers.length > 0
       ? [
