@@ -160,7 +160,9 @@ function lacksPlannedInput(place: Place, { from }: Derived): boolean {
 
 /** The value as the cluster or pool has it written, which is what a state can be compared with. */
 export function readAsWritten(place: Place, attribute: Attribute): Reading {
-  if (attribute.derived) return lacksPlannedInput(place, attribute.derived) ? UNKNOWN : attribute.derived.read(place);
+  const { derived } = attribute;
+  if (derived && lacksPlannedInput(place, derived)) return UNKNOWN;
+  if (derived) return derived.read(place, (pool, path) => read({ ...place, pool }, attributeAt('pool', path)));
   const { values, unknown } = resourceOf(place);
   const { entry, path } = attribute;
   if (unknown.has(entry?.of.path ?? path)) return UNKNOWN;

@@ -37,6 +37,30 @@ export function endOfSupport({ cluster: { values }, compute }: Place): string | 
   return /^extended$/i.test(rawText(values['release_channel.channel'])) ? ends?.extended : ends?.standard;
 }
 
+const REVOCABLE = ['spot', 'preemptible', 'flex_start'].map((key) => `node_config.${key}`);
+
+const ON_DEMAND_VCPUS: Derived = {
+  type: 'number',
+  meaning:
+    "The vCPUs of all its pools at their maximums, without spot, preemptible and flex-start pools, and GKE's own.",
+  from: [],
+  fromPools: [...REVOCABLE, 'vcpus', 'max_nodes_total'],
+  needs: 'machine types',
+  read: ({ cluster }, inPool) => {
+    let sum = 0;
+    for (const pool of cluster.values.enable_autopilot ? [] : cluster.pools.filter(({ gkeOwned }) => !gkeOwned)) {
+      const flags = REVOCABLE.map((path) => inPool(pool, path));
+      if (flags.includes(true)) continue;
+      const [vcpus, nodes] = [inPool(pool, 'vcpus'), inPool(pool, 'max_nodes_total')];
+      if (flags.includes(UNKNOWN) || typeof vcpus !== 'number' || typeof nodes !== 'number') return UNKNOWN;
+      sum += vcpus * nodes;
+    }
+    return sum;
+  },
+  advice: () =>
+    'Look for a pool that was cut, deleted, or moved to smaller or spot machines. If that was meant, change the rule.',
+};
+
 export const CLUSTER_DERIVED: Record<string, Derived> = {
   location: word('The region or zone of the control plane.', (location) => location),
   region: word('Its region.', regionOf),
@@ -53,6 +77,7 @@ export const CLUSTER_DERIVED: Record<string, Derived> = {
     const used = zonesInUse(cluster);
     return zones.filter((zone) => !used.includes(zone));
   }),
+  on_demand_vcpus: ON_DEMAND_VCPUS,
   in_fleet: {
     type: 'flag',
     meaning: 'Whether it is registered to a fleet, whichever that is.',

@@ -5,15 +5,14 @@ import type { PoolPlace } from '../gke/draw.ts';
 import { type Headroom, headroomOf } from '../gke/headroom.ts';
 import { type MachineType, type Place, type Reading, resourceOf, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import { IN_EFFECT } from './in-effect.ts';
-import { machineOf, POOL_DERIVED } from './pool-derived.ts';
+import { limit, machineOf, POOL_DERIVED } from './pool-derived.ts';
 import type { Derived } from './types.ts';
 
 const PRIVATE_NODES = 'network_config.enable_private_nodes';
 const MOST_NODES = POOL_DERIVED.max_nodes_total as Derived;
 
 export function mostNodes(place: Place): number | undefined {
-  const nodes = MOST_NODES.read(place);
-  return typeof nodes === 'number' ? nodes : undefined;
+  return limit(place, 'autoscaling.max_node_count', 'autoscaling.total_max_node_count')?.total;
 }
 
 export function hasPrivateNodes(place: Place): Reading {

@@ -89,7 +89,7 @@ function existingNodes(place: Place): Count | undefined {
   return { total, sum: () => `${asked.total} asked for - ${short} not created = ${total}` };
 }
 
-function limit(place: Place, eachZone: string, inAll: string): Count | undefined {
+export function limit(place: Place, eachZone: string, inAll: string): Count | undefined {
   const { values, unknown } = resourceOf(place);
   if (unknown.has('autoscaling')) return undefined;
   if (!values.autoscaling) return currentSize(place);

@@ -29,6 +29,7 @@ const CAPACITY = [
   'allocatable_memory',
   'disk_iops',
   'disk_iops_per_vcpu',
+  'on_demand_vcpus',
 ];
 
 const PLACEMENT = [
@@ -126,6 +127,7 @@ export const NOT_BETWEEN_PEERS = [
   ...AT_MAXIMUM,
   'region_zone_count',
   'unused_zones',
+  'on_demand_vcpus',
   'end_of_support',
   'logging_service',
   'monitoring_service',

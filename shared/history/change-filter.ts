@@ -13,14 +13,19 @@ import type { Day } from './change-days.ts';
 const LEVELS: Level[] = ['pool', 'cluster'];
 
 /** The history holds settings, so a derived attribute stands for the settings that it follows from. */
+function settingsOf(attribute: Attribute): Attribute[] {
+  const { derived, level } = attribute;
+  if (!derived) return [attribute];
+  const inPools = derived.fromPools?.flatMap((path) => findAttributes('pool', path).flatMap(settingsOf)) ?? [];
+  return [...derived.from.flatMap((path) => findAttributes(level, path)), ...inPools];
+}
+
 function settingsNamed(name: string): Attribute[] {
   const named = LEVELS.flatMap((level) => findAttributes(level, name));
   const quoted = `"${inert(clipped(name, 100))}"`;
   if (named.length === 0)
     throw new BadQuery(`unknown attribute ${quoted}${suggestion(shortName(name), LEVELS.flatMap(attributeNames))}`);
-  const settings = named.flatMap(
-    (each) => each.derived?.from.flatMap((path) => findAttributes(each.level, path)) ?? each,
-  );
+  const settings = named.flatMap(settingsOf);
   if (settings.length === 0) throw new BadQuery(`${quoted} follows from no setting, so it has no history`);
   return settings;
 }

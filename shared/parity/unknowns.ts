@@ -42,7 +42,14 @@ export function untilApplied({ cluster, pool }: Place, names: string[]): Cause {
 }
 
 /** Why a rule about this attribute cannot be evaluated here, and what would let it. */
-export function whyUnknown({ fleet }: FleetFacts, place: Place, attribute: Attribute): Cause {
+export function whyUnknown(facts: FleetFacts, place: Place, attribute: Attribute): Cause {
+  const { fleet } = facts;
+  for (const input of attribute.derived?.fromPools?.map((path) => attributeAt('pool', path)) ?? []) {
+    const pool = place.cluster.pools.find(
+      (each) => !each.gkeOwned && read({ ...place, pool: each }, input) === UNKNOWN,
+    );
+    if (pool) return whyUnknown(facts, { ...place, pool }, input);
+  }
   const cause = (reason: string, advice: string): Cause => ({ code: 'cannot-evaluate', reason, advice });
   const waiting = waitsForApply(place, attribute);
   if (waiting.length > 0) return untilApplied(place, waiting.map(shortName));

@@ -58,11 +58,7 @@ test.each([
       cluster(idFor(env), { pools: { main: { autoscaling: { maxNodeCount: 9 - at }, ...changes[env] } } }),
     );
   const { groups, waivers, audit } = await init(fleet());
-  expect([Object.keys(groups), groups.api.reference, waivers]).toEqual([
-    ['api', 'api.production'],
-    idFor('prod'),
-    undefined,
-  ]);
+  expect([Object.keys(groups), groups.api.reference, waivers]).toEqual([['api'], idFor('prod'), undefined]);
   expect(groups.api.promotion.order.join()).toMatch(/non-prod.*pre-prod.*-prod/);
   expect(await audit(fleet())).toEqual([]);
   expect(await audit(fleet({ 'pre-prod': { config: { diskSizeGb: 50 } } }))).toHaveLength(1);

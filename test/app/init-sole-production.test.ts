@@ -1,54 +1,104 @@
-// A first matrix for applications with one production cluster, whose dev and staging are both smaller.
-import { describe, expect, test } from 'vitest';
+// A first matrix for an application with one production cluster, whose dev and staging are both smaller.
+import { expect, test } from 'vitest';
 import { gist } from '../support/audits.ts';
+import { cluster, FIXED } from '../support/clusters.ts';
+import { MACHINE_TYPES } from '../support/compute.ts';
 import { init } from '../support/init.ts';
 import { organisation } from '../support/organisation.ts';
 import { stateOf } from '../support/states.ts';
 
-const SHOP = 'acme-shop-prod/us-east1/shop';
-const inServing = (changes) => ({ pools: { serving: changes } });
-const upTo = (maxNodeCount) => inServing({ autoscaling: { maxNodeCount } });
+const PROD = 'pay-prod/us-east1/pay';
+const CUT = { cluster: PROD, group: 'pay', attribute: 'on_demand_vcpus', severity: 'critical' };
+const dumps = { machines: [...MACHINE_TYPES, { ...MACHINE_TYPES[0], name: 'n2-standard-16', guestCpus: 16 }] };
+const sized = (maxNodeCount, config = {}) => ({
+  autoscaling: { minNodeCount: 0, maxNodeCount },
+  config: { machineType: 'n2-standard-8', ...config },
+});
+const SMALL = sized(2, { machineType: 'e2-standard-4', spot: true });
 
-describe.each([true, false])('with labels %s', (labelled) => {
-  const fleet = (change = {}) =>
-    organisation({ labelled, changes: { [SHOP]: change } }).filter(({ location }) => location.startsWith('us-east1'));
+/** Dev and staging have small pools of the same names. */
+function fleet(pools, channel = 'REGULAR') {
+  const small = Object.fromEntries(Object.keys(pools).map((name) => [name, SMALL]));
+  return [
+    ...['dev', 'staging'].map((env) =>
+      cluster(`pay-${env}/us-east1/pay`, { pools: small, releaseChannel: { channel: 'RAPID' } }),
+    ),
+    cluster(PROD, { pools, releaseChannel: { channel } }),
+  ];
+}
 
-  test('the first audit is clean, and so is growth', async () => {
-    const { text, report, audit, waivers } = await init(fleet());
-    const { findings, blind_spots } = await report(fleet());
-    expect([waivers, findings, blind_spots]).toEqual([undefined, [], []]);
-    expect(text).not.toContain('has no peer for');
-    expect(text.split('\n').length).toBeLessThan(40);
-    expect(await audit(fleet(upTo(20)))).toEqual([]);
-  });
+const WEB = { web: sized(10) };
+const drafted = (live, managed = []) => init(live, [], { dumps, managed });
+const alarms = ({ findings }) => findings.filter(({ severity }) => severity !== 'info');
 
-  test.each([
-    ['max_nodes_total', upTo(1)],
-    ['node_config.machine_type', inServing({ config: { machineType: 'e2-standard-4' } })],
-    ['release_channel.channel', { releaseChannel: { channel: 'RAPID' } }],
-  ])('a change in %s is one finding', async (attribute, change) => {
-    const { report } = await init(fleet());
-    expect((await report(fleet(change))).findings).toMatchObject([{ cluster: SHOP, attribute, against: ['matrix'] }]);
-  });
-
-  test("the pool's successor is held to the same", async () => {
-    const { report } = await init(fleet());
-    const replaced = (change) =>
-      JSON.parse(JSON.stringify(fleet(change)).replaceAll('"name":"serving"', '"name":"serving-v2"'));
-    const ofProduction = async (change) =>
-      (await report(replaced(change))).findings.filter(({ group }) => group?.endsWith('.production'));
-    expect(await ofProduction()).toEqual([]);
-    expect(await ofProduction(upTo(1))).toMatchObject([{ pool: 'serving-v2', attribute: 'max_nodes_total' }]);
-  });
-
-  test('a size that was raised by hand is not held, so undoing it is no finding', async () => {
-    const { text, report } = await init(fleet(upTo(20)), [], { managed: fleet() });
-    expect(text).toMatch(new RegExp(`# ${SHOP} has no peer for .*max_nodes_total`));
-    const after = await report(fleet(), undefined, { states: fleet().map((each) => stateOf(each)) });
-    expect(gist(after).filter((line) => !line.startsWith('waiver'))).toEqual([]);
-  });
+test.each([
+  ['a cut', WEB, { web: sized(1) }],
+  ['smaller machines', WEB, { web: sized(10, { machineType: 'e2-standard-4' }) }],
+  ['a move to spot', WEB, { web: sized(10, { spot: true }) }],
+  [
+    'a cut in the larger of two pools',
+    { 'web-1': sized(10), 'web-2': sized(1) },
+    { 'web-1': sized(1), 'web-2': sized(1) },
+  ],
+  ['a smaller successor', { 'web-v1': sized(10) }, { 'web-v2': sized(3) }],
+])('%s is one finding, in its own group', async (_change, before, after) => {
+  const { report, waivers } = await drafted(fleet(before));
+  const { findings, blind_spots } = await report(fleet(before));
+  expect([waivers, findings, blind_spots]).toEqual([undefined, [], []]);
+  expect(alarms(await report(fleet(after)))).toMatchObject([CUT]);
 });
 
-test('production clusters that have each other are held to no value', async () => {
-  expect(Object.keys((await init(organisation())).groups)).toEqual(['apps']);
+test('a cut in a fixed pool is seen, though its peers scale', async () => {
+  const fixed = (initialNodeCount) => fleet({ web: { ...sized(1), ...FIXED, initialNodeCount } });
+  expect(alarms(await (await drafted(fixed(5))).report(fixed(1)))).toMatchObject([CUT]);
+});
+
+test.each([
+  ['growth', WEB, { web: sized(20) }],
+  ['a small new pool', WEB, { ...WEB, webhooks: sized(1) }],
+  ['a successor of the same size', { 'web-v1': sized(10) }, { 'web-v2': sized(10) }],
+  ['half as many nodes of twice the size', WEB, { web: sized(5, { machineType: 'n2-highmem-16' }) }],
+])('%s meets the floor', async (_change, before, after) => {
+  const { text, audit } = await drafted(fleet(before));
+  expect(text).toContain('on_demand_vcpus: { min: 240 }');
+  expect((await audit(fleet(after))).filter((line) => /on_demand_vcpus|^blind/.test(line))).toEqual([]);
+});
+
+test('its release channel is held', async () => {
+  const { audit } = await drafted(fleet(WEB));
+  expect(await audit(fleet(WEB, 'RAPID'))).toEqual(['divergence pay release_channel.channel (matrix)']);
+});
+
+test('a cut by hand is one item, with the floor under the drift', async () => {
+  const { report } = await drafted(fleet(WEB));
+  const { findings } = await report(fleet({ web: sized(1) }), undefined, { states: [stateOf(fleet(WEB))] });
+  const causes = findings.filter(({ caused_by }) => !caused_by);
+  expect(causes).toMatchObject([{ group: 'pay', attribute: 'autoscaling.max_node_count' }]);
+  expect(findings).toContainEqual(expect.objectContaining({ ...CUT, caused_by: causes[0].id }));
+});
+
+test('what was added or raised by hand is not in the floor', async () => {
+  const [dev, staging] = fleet(WEB);
+  const withDebug = [dev, staging, fleet({ ...WEB, debug: sized(3) })[2]];
+  expect((await drafted(withDebug, fleet(WEB))).baseline.overrides[PROD].expect.on_demand_vcpus).toEqual({ min: 240 });
+  const { text } = await drafted(fleet({ web: sized(20) }), fleet(WEB));
+  expect(text).not.toContain('on_demand_vcpus');
+  expect(text).toMatch(new RegExp(`# No peer has the .*max_nodes_total.* of ${PROD}`));
+});
+
+test('a machine type that is not known is said, and never passed', async () => {
+  const { report } = await drafted(fleet(WEB));
+  const after = await report(fleet({ web: sized(10, { machineType: 'z9-standard-8' }) }));
+  expect(gist(after)).toEqual(['blind cannot-evaluate']);
+  expect(after.blind_spots[0].reason).toContain('z9-standard-8');
+});
+
+test.each([true, false])('with labels %s, six such applications take under 40 lines', async (labelled) => {
+  const { text } = await drafted(organisation({ labelled }).filter(({ location }) => location.startsWith('us-east1')));
+  expect(text.match(/on_demand_vcpus/g)).toHaveLength(6);
+  expect(text.split('\n').length).toBeLessThan(40);
+});
+
+test('production clusters that have each other get no floor', async () => {
+  expect((await drafted(organisation())).text).not.toContain('on_demand_vcpus');
 });

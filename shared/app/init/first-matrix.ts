@@ -12,7 +12,7 @@ import { baselineOf } from './baseline.ts';
 import { type Choices, matrixText, waiverLines } from './matrix-text.ts';
 import { type Exceptions, type Proposal, proposeGroups } from './proposals.ts';
 import { rolesFor } from './roles.ts';
-import { soleProductionLines } from './sole-production.ts';
+import { soleProductions } from './sole-production.ts';
 import { hasOutvotedReference, type Systematic, systematicDifferences } from './systematic.ts';
 
 export type FoundFleet = Omit<Inputs, 'matrix'> & Pick<Choices, 'under' | 'projects' | 'statePatterns'>;
@@ -82,7 +82,7 @@ export function firstMatrix(found: FoundFleet): { text: string; groups: number; 
     headroom: headroomChoice(seen),
     baseline: baselineOf(found.snapshot, groups),
     groups,
-    soleProduction: [],
+    soleProductions: [],
     waivers: [],
   };
   const audit = (): Checked =>
@@ -105,8 +105,8 @@ export function firstMatrix(found: FoundFleet): { text: string; groups: number; 
   });
   refine(exceptSystematic);
   refine(dropOutvotedReference);
-  choices.soleProduction = soleProductionLines(groups, found.snapshot, checked.findings);
-  if (choices.soleProduction.length > 0) checked = audit();
+  choices.soleProductions = soleProductions(groups, found.snapshot, checked.findings);
+  if (choices.soleProductions.length > 0) checked = audit();
   for (let round = 0; round < MOST_ROUNDS && checked.findings.some(isAlarm); round++) {
     choices.waivers = [...new Set([...choices.waivers, ...waiverLines(checked.findings.filter(isAlarm), found.now)])];
     checked = audit();

@@ -1,6 +1,6 @@
 // A first matrix as text. Every choice has a comment, so that a team can review it and commit it as it is.
 import { groupedBy } from '../../base/grouped.ts';
-import { clipped, inert } from '../../base/text.ts';
+import { clipped, inert, listed } from '../../base/text.ts';
 import type { Selector } from '../../matrix/selectors.ts';
 import type { Finding } from '../../model/finding.ts';
 import type { Cluster, Severity, Snapshot } from '../../model/fleet.ts';
@@ -11,6 +11,7 @@ import type { DraftBaseline } from './baseline.ts';
 import { groupsLines, line, MOST_IN_A_COMMENT, stagesOf } from './groups-text.ts';
 import { labelsOf } from './naming.ts';
 import type { Proposal } from './proposals.ts';
+import type { SoleProduction } from './sole-production.ts';
 
 export interface Choices {
   snapshot: Snapshot;
@@ -22,7 +23,7 @@ export interface Choices {
   headroom: { severity?: Severity; why: string };
   baseline: DraftBaseline;
   groups: Proposal[];
-  soleProduction: string[];
+  soleProductions: SoleProduction[];
   waivers: string[];
 }
 
@@ -61,19 +62,42 @@ function scopeLines({ snapshot, under, projects: named, statePatterns, headroom 
   ];
 }
 
-function baselineLines({ lifted, ...all }: DraftBaseline): string[] {
+function baselineLines({ lifted, ...all }: DraftBaseline, soles: SoleProduction[]): string[] {
   const rulesOf = ({ cluster, pool }: typeof all): [string, unknown][] => [
     ...(Object.keys(cluster).length > 0 ? [['expect', cluster] as [string, unknown]] : []),
     ...(Object.keys(pool).length > 0 ? [['pools', { expect: pool }] as [string, unknown]] : []),
   ];
-  const overrides = [...lifted].map(([pattern, rules]) => [pattern, Object.fromEntries(rulesOf(rules))]);
+  const overrides = [
+    ...[...lifted].map(([pattern, rules]) =>
+      line(2, pattern, Object.fromEntries(rulesOf(rules)), 'these do without as a rule'),
+    ),
+    ...soles.flatMap(({ id, expect }) =>
+      Object.keys(expect).length > 0
+        ? line(2, id, { expect }, 'no peer has this; edit it along with an intended change')
+        : [],
+    ),
+  ];
   const lines = [
     ...rulesOf(all).map(([key, rules]) => line(1, key, rules)),
-    ...(overrides.length > 0
-      ? [line(1, 'overrides', Object.fromEntries(overrides), 'these do without as a rule')]
-      : []),
+    ...(overrides.length > 0 ? [line(1, 'overrides'), ...overrides] : []),
   ];
   return lines.length > 0 ? [line(0, 'baseline', undefined, 'what nearly all clusters have today'), ...lines] : [];
+}
+
+function uncomparedLines(soles: SoleProduction[]): string[] {
+  const gaps = soles.filter(({ uncompared }) => uncompared.length > 0);
+  const what = [...new Set(gaps.flatMap(({ uncompared }) => uncompared))].join(', ');
+  const where = listed(
+    gaps.map(({ id }) => id),
+    MOST_IN_A_COMMENT,
+  );
+  return what
+    ? [
+        inert(
+          `  # No peer has the ${what} of ${where}: to hold those exactly, add an \`expect\`, under a role for pools`,
+        ),
+      ]
+    : [];
 }
 
 /** The selector for what an environment's pattern picks. */
@@ -114,8 +138,8 @@ export function matrixText(choices: Choices): string {
   const lone = snapshot.clusters.filter((cluster) => !grouped.has(cluster));
   const sections = [
     scopeLines(choices),
-    baselineLines(choices.baseline),
-    [...groupsLines(groups, lone, under.length > 0), ...choices.soleProduction],
+    baselineLines(choices.baseline, choices.soleProductions),
+    [...groupsLines(groups, lone, under.length > 0), ...uncomparedLines(choices.soleProductions)],
     loneLines(choices, lone),
     waivers.length > 0
       ? [
