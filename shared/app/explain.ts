@@ -6,6 +6,7 @@ import { type Checked, seatOf } from '../audit/run-checks.ts';
 import { RunError, UsageError } from '../base/errors.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { clipped, counted, inert } from '../base/text.ts';
+import { settingsOf } from '../history/change-filter.ts';
 import { type Run, withShare } from '../io/run.ts';
 import type { Change } from '../model/change.ts';
 import { levelOf, placeName } from '../model/finding-key.ts';
@@ -101,7 +102,10 @@ async function recordedChanges(run: Run, store: Store, finding: Finding, seat?: 
     placeName(finding.cluster ?? '', finding.pool),
     ...peers.map(({ place }) => placeName(place.cluster.id, place.pool?.name)),
   ]);
-  const settings = named?.derived?.from ?? (named && [(named.entry?.of ?? named).path]);
+  const isOfPools = named?.derived?.fromPools !== undefined;
+  const settings = isOfPools
+    ? settingsOf(named).map(({ path }) => path)
+    : (named?.derived?.from ?? (named && [(named.entry?.of ?? named).path]));
   const log = await changesInStore(withShare(run, HISTORY_SHARE), store, { since: HISTORY_SHOWN }).catch(
     (error: unknown) => {
       if (error instanceof NoHistory) return undefined;
@@ -109,7 +113,7 @@ async function recordedChanges(run: Run, store: Store, finding: Finding, seat?: 
     },
   );
   const bearsOnIt = (change: Change): boolean =>
-    places.has(placeName(change.cluster, named === POOLS ? null : change.pool)) &&
+    places.has(placeName(change.cluster, named === POOLS || isOfPools ? null : change.pool)) &&
     (change.attribute === null || (settings?.includes(change.attribute) ?? true));
   return (log?.changes ?? []).filter(bearsOnIt).slice(-MOST_CHANGES);
 }

@@ -117,7 +117,7 @@ export interface Derived {
   meaning: string;
   /** The attributes that it follows from. */
   from: string[];
-  /** For a cluster's attribute, those of its pools that it follows from. */
+  /** For a cluster's attribute, those of its pools that it follows from. No one of those is its cause, since several may have moved. */
   fromPools?: string[];
   /** `inPool` reads one of those. */
   read: (place: Place, inPool: (pool: Pool, path: string) => Reading) => Reading;

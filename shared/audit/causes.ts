@@ -39,12 +39,6 @@ function clusterInputsOf({ cluster: id, pool: name, attribute }: Finding, fleet:
   return ZONES.includes(attribute ?? '') && hasClusterZones ? ZONES : [];
 }
 
-/** The attributes of its pools that this finding about a cluster is worked out from. */
-function poolInputsOf(finding: Finding): string[] {
-  const paths = findAttribute(levelOf(finding), finding.attribute ?? '')?.derived?.fromPools ?? [];
-  return paths.flatMap((path) => [...(findAttribute('pool', path)?.derived?.from ?? []), path]);
-}
-
 /** Sets `caused_by` on each divergence that follows from another of these findings. */
 export function withCauses(findings: Finding[], fleet: FleetIndex): Finding[] {
   const byPlace = groupedBy(
@@ -54,14 +48,9 @@ export function withCauses(findings: Finding[], fleet: FleetIndex): Finding[] {
   const shortfalls = new Map(findings.flatMap((each) => (each.kind === 'headroom' ? [[placeKey(each), each]] : [])));
   const firstOf = (place: string, paths: string[]): Finding | undefined =>
     paths.flatMap((path) => byPlace.get(place)?.find(({ attribute }) => attribute === path) ?? [])[0];
-  const inPools = (finding: Finding, paths: string[]): Finding | undefined =>
-    (paths.length > 0 ? fleet.get(finding.cluster ?? '')?.pools : [])?.flatMap(
-      ({ name }) => firstOf(placeKey({ ...finding, pool: name }), paths) ?? [],
-    )[0];
   const causeOf = (finding: Finding): Finding | undefined =>
     (finding.attribute === 'reachable_nodes' ? shortfalls.get(placeKey(finding)) : undefined) ??
     firstOf(placeKey(finding), inputsOf(finding)) ??
-    inPools(finding, poolInputsOf(finding)) ??
     firstOf(placeKey({ ...finding, pool: null }), clusterInputsOf(finding, fleet));
   return findings.map((finding) => {
     const cause = finding.kind === 'divergence' ? causeOf(finding) : undefined;

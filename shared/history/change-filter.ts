@@ -13,7 +13,7 @@ import type { Day } from './change-days.ts';
 const LEVELS: Level[] = ['pool', 'cluster'];
 
 /** The history holds settings, so a derived attribute stands for the settings that it follows from. */
-function settingsOf(attribute: Attribute): Attribute[] {
+export function settingsOf(attribute: Attribute): Attribute[] {
   const { derived, level } = attribute;
   if (!derived) return [attribute];
   const inPools = derived.fromPools?.flatMap((path) => findAttributes('pool', path).flatMap(settingsOf)) ?? [];

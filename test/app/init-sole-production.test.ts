@@ -69,21 +69,37 @@ test('its release channel is held', async () => {
   expect(await audit(fleet(WEB, 'RAPID'))).toEqual(['divergence pay release_channel.channel (matrix)']);
 });
 
-test('a cut by hand is one item, with the floor under the drift', async () => {
+test('a cut through Terraform is not put down to a rise by hand in another pool', async () => {
+  const { report } = await drafted(fleet({ ...WEB, batch: sized(10) }));
+  const states = [stateOf(fleet({ web: sized(1), batch: sized(10) }))];
+  const { findings } = await report(fleet({ web: sized(1), batch: sized(11) }), undefined, { states });
+  expect(
+    findings.map(({ group, attribute, caused_by }) => `${group} ${attribute} ${caused_by ?? 'alone'}`).sort(),
+  ).toEqual(['pay autoscaling.max_node_count alone', 'pay on_demand_vcpus alone']);
+});
+
+test('the floor follows it to another region', async () => {
   const { report } = await drafted(fleet(WEB));
-  const { findings } = await report(fleet({ web: sized(1) }), undefined, { states: [stateOf(fleet(WEB))] });
-  const causes = findings.filter(({ caused_by }) => !caused_by);
-  expect(causes).toMatchObject([{ group: 'pay', attribute: 'autoscaling.max_node_count' }]);
-  expect(findings).toContainEqual(expect.objectContaining({ ...CUT, caused_by: causes[0].id }));
+  const moved = 'pay-prod/us-west1/pay';
+  const live = [...fleet(WEB).slice(0, 2), cluster(moved, { pools: { web: sized(2) } })];
+  expect((await report(live)).findings).toContainEqual(expect.objectContaining({ ...CUT, cluster: moved }));
+});
+
+test('where it is in no release channel, joining one is seen', async () => {
+  const { audit } = await drafted(fleet(WEB, 'UNSPECIFIED'));
+  expect(await audit(fleet(WEB, 'UNSPECIFIED'))).toEqual([]);
+  expect(await audit(fleet(WEB, 'RAPID'))).toEqual(['divergence pay release_channel.channel (matrix)']);
 });
 
 test('what was added or raised by hand is not in the floor', async () => {
   const [dev, staging] = fleet(WEB);
   const withDebug = [dev, staging, fleet({ ...WEB, debug: sized(3) })[2]];
-  expect((await drafted(withDebug, fleet(WEB))).baseline.overrides[PROD].expect.on_demand_vcpus).toEqual({ min: 240 });
+  expect((await drafted(withDebug, fleet(WEB))).baseline.overrides['pay-prod/*/pay'].expect.on_demand_vcpus).toEqual({
+    min: 240,
+  });
   const { text } = await drafted(fleet({ web: sized(20) }), fleet(WEB));
-  expect(text).not.toContain('on_demand_vcpus');
-  expect(text).toMatch(new RegExp(`# No peer has the .*max_nodes_total.* of ${PROD}`));
+  expect(text).not.toContain('on_demand_vcpus:');
+  expect(text).toContain(`# A cut in ${PROD} would pass`);
 });
 
 test('a machine type that is not known is said, and never passed', async () => {

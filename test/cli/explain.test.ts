@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { cluster, withConfig } from '../support/clusters.ts';
 import { command } from '../support/commands.ts';
+import { MACHINE_TYPES } from '../support/compute.ts';
 import { scratch } from '../support/processes.ts';
 import { stateOf } from '../support/states.ts';
 
@@ -105,4 +106,32 @@ groups:
     [WEST]: [22],
     empty: [24],
   });
+});
+
+test("a cluster's capacity leads to the pool that was cut, and so does `changes`", async () => {
+  const upTo = (maxNodeCount, diskSizeGb) => [
+    cluster(EAST, {
+      pools: { web: { autoscaling: { maxNodeCount }, config: { machineType: 'n2-standard-8', diskSizeGb } } },
+    }),
+  ];
+  const folder = scratch({
+    'parity.yaml': 'version: 1\nprojects: [acme]\nbaseline: { expect: { on_demand_vcpus: { min: 240 } } }',
+    'before.json': upTo(10, 100),
+    'after.json': upTo(4, 200),
+    'machines.json': MACHINE_TYPES,
+  });
+  const stored = (...args) => command([...args, '--store=store'], { cwd: folder });
+  const later = [...NOW, '--live=machines.json'];
+  expect((await stored('audit', '--live=before.json', '--live=machines.json', '--now=2027-01-03T09:00Z')).exit).toBe(0);
+  const { findings } = JSON.parse((await stored('audit', ...later, '--format=json')).stdout);
+  expect(findings).toMatchObject([{ attribute: 'on_demand_vcpus', live: 96 }]);
+
+  for (const args of [
+    ['explain', findings[0].id, ...later],
+    ['changes', '--attribute=on_demand_vcpus', NOW[1]],
+  ]) {
+    const { stdout } = await stored(...args);
+    expect(stdout).toMatch(/pool web\s+autoscaling.max_node_count: 10 → 4/);
+    expect(stdout).not.toContain('disk_size_gb');
+  }
 });

@@ -71,9 +71,9 @@ function baselineLines({ lifted, ...all }: DraftBaseline, soles: SoleProduction[
     ...[...lifted].map(([pattern, rules]) =>
       line(2, pattern, Object.fromEntries(rulesOf(rules)), 'these do without as a rule'),
     ),
-    ...soles.flatMap(({ id, expect }) =>
+    ...soles.flatMap(({ pattern, expect }) =>
       Object.keys(expect).length > 0
-        ? line(2, id, { expect }, 'no peer has this; edit it along with an intended change')
+        ? line(2, pattern, { expect }, 'no peer has this; edit it along with an intended change')
         : [],
     ),
   ];
@@ -85,19 +85,20 @@ function baselineLines({ lifted, ...all }: DraftBaseline, soles: SoleProduction[
 }
 
 function uncomparedLines(soles: SoleProduction[]): string[] {
+  const idsOf = (some: SoleProduction[]): string =>
+    listed(
+      some.map(({ id }) => id),
+      MOST_IN_A_COMMENT,
+    );
   const gaps = soles.filter(({ uncompared }) => uncompared.length > 0);
   const what = [...new Set(gaps.flatMap(({ uncompared }) => uncompared))].join(', ');
-  const where = listed(
-    gaps.map(({ id }) => id),
-    MOST_IN_A_COMMENT,
-  );
-  return what
-    ? [
-        inert(
-          `  # No peer has the ${what} of ${where}: to hold those exactly, add an \`expect\`, under a role for pools`,
-        ),
-      ]
-    : [];
+  const unheld = soles.filter(({ lacksFloor }) => lacksFloor);
+  return [
+    gaps.length > 0 &&
+      `No peer has the ${what} of ${idsOf(gaps)}: to hold those exactly, add an \`expect\`, under a role for pools`,
+    unheld.length > 0 &&
+      `A cut in ${idsOf(unheld)} would pass, since machine types are unread or a size has drifted: fix that, then \`expect\` a \`min\` of on_demand_vcpus`,
+  ].flatMap((comment) => (comment ? `  # ${inert(comment)}` : []));
 }
 
 /** The selector for what an environment's pattern picks. */

@@ -8,9 +8,13 @@ import type { Proposal } from './proposals.ts';
 
 export interface SoleProduction {
   id: string;
+  /** Picks it in an override, also if it is rebuilt in another location. */
+  pattern: string;
+  /** It needs a floor, and today's capacity is unknown or is no standard. */
+  lacksFloor: boolean;
   /** What all the others are excepted from. */
   uncompared: string[];
-  expect: Record<string, Value>;
+  expect: Record<string, Value | { equals: null }>;
 }
 
 const CAPACITY = attributeAt('cluster', 'on_demand_vcpus');
@@ -35,7 +39,7 @@ function soleOf(
   group: Proposal,
   cluster: Cluster,
   others: Cluster[],
-  { compute }: Snapshot,
+  { compute, clusters }: Snapshot,
   findings: Finding[],
 ): SoleProduction {
   const drifted = findings.flatMap(({ against, attribute }) => (against.includes('state') ? (attribute ?? []) : []));
@@ -48,13 +52,20 @@ function soleOf(
   const uncompared = uncomparedIn(group, others);
   const expect: SoleProduction['expect'] = {};
   const hasNoPeer = !ofOthers.includes(capacity) || uncompared.some((name) => IN_CAPACITY.test(name));
-  if (hasNoPeer && capacity && capacity !== UNKNOWN && !drifted.some((path) => SETS_CAPACITY.test(path)))
-    expect[CAPACITY.path] = { min: capacity };
-  else if (hasNoPeer) uncompared.push('capacity');
+  const isSteady = capacity !== UNKNOWN && !drifted.some((path) => SETS_CAPACITY.test(path));
+  if (hasNoPeer && isSteady && capacity) expect[CAPACITY.path] = { min: capacity };
   const channel = read({ cluster, compute }, CHANNEL);
-  if (uncompared.includes(CHANNEL.path) && channel && channel !== UNKNOWN && !drifted.includes(CHANNEL.path))
-    expect[CHANNEL.path] = channel;
-  return { id: cluster.id, uncompared: uncompared.filter((name) => !(name in expect)), expect };
+  if (uncompared.includes(CHANNEL.path) && channel !== UNKNOWN && !drifted.includes(CHANNEL.path))
+    expect[CHANNEL.path] = channel ?? { equals: null };
+  const { id, project, name } = cluster;
+  const hasNamesake = clusters.some((each) => each !== cluster && each.project === project && each.name === name);
+  return {
+    id,
+    pattern: hasNamesake ? id : `${project}/*/${name}`,
+    lacksFloor: hasNoPeer && !isSteady,
+    uncompared: uncompared.filter((each) => !(each in expect)),
+    expect,
+  };
 }
 
 export function soleProductions(proposals: Proposal[], snapshot: Snapshot, findings: Finding[]): SoleProduction[] {
