@@ -1,12 +1,11 @@
 // Gathers all that is known of one finding.
-import { findAttribute, POOLS, read } from '../attributes/catalogue.ts';
+import { findAttribute, POOLS, read, settingsOf } from '../attributes/catalogue.ts';
 import { shown } from '../attributes/shown.ts';
 import { valueText } from '../attributes/value-text.ts';
 import { type Checked, seatOf } from '../audit/run-checks.ts';
 import { RunError, UsageError } from '../base/errors.ts';
 import { groupedBy } from '../base/grouped.ts';
 import { clipped, counted, inert } from '../base/text.ts';
-import { settingsOf } from '../history/change-filter.ts';
 import { type Run, withShare } from '../io/run.ts';
 import type { Change } from '../model/change.ts';
 import { levelOf, placeName } from '../model/finding-key.ts';

@@ -139,6 +139,14 @@ export function findAttributes(level: Level, name: string): Attribute[] {
   return exact ? [exact, ...inside] : inside;
 }
 
+/** The settings that a derived attribute follows from, or else the attribute itself. */
+export function settingsOf(attribute: Attribute): Attribute[] {
+  const { derived, level } = attribute;
+  if (!derived) return [attribute];
+  const inPools = derived.fromPools?.flatMap((path) => findAttributes('pool', path).flatMap(settingsOf)) ?? [];
+  return [...derived.from.flatMap((path) => findAttributes(level, path)), ...inPools];
+}
+
 /** Every name to offer in a suggestion or an editor. */
 export function attributeNames(level: Level): string[] {
   return CATALOGUE[level].attributes.map(({ path }) => shortName(path));
@@ -158,11 +166,14 @@ function lacksPlannedInput(place: Place, { from }: Derived): boolean {
   return from.some((path) => unknown.has(path) && values[path] === undefined && matters(path));
 }
 
+function readPool(place: Place, path: string): Reading {
+  return read(place, attributeAt('pool', path));
+}
+
 /** The value as the cluster or pool has it written, which is what a state can be compared with. */
 export function readAsWritten(place: Place, attribute: Attribute): Reading {
   const { derived } = attribute;
-  if (derived && lacksPlannedInput(place, derived)) return UNKNOWN;
-  if (derived) return derived.read(place, (pool, path) => read({ ...place, pool }, attributeAt('pool', path)));
+  if (derived) return lacksPlannedInput(place, derived) ? UNKNOWN : derived.read(place, readPool);
   const { values, unknown } = resourceOf(place);
   const { entry, path } = attribute;
   if (unknown.has(entry?.of.path ?? path)) return UNKNOWN;

@@ -1,5 +1,6 @@
 import { rawText } from '../base/json.ts';
 import { isZone, regionOf } from '../gke/locations.ts';
+import { REVOCABLE } from '../gke/machines.ts';
 import { minorVersion } from '../gke/versions.ts';
 import { clusterZones, regionZones, zonesInUse } from '../gke/zones.ts';
 import { type Place, type Reading, UNKNOWN } from '../model/fleet.ts';
@@ -37,23 +38,22 @@ export function endOfSupport({ cluster: { values }, compute }: Place): string | 
   return /^extended$/i.test(rawText(values['release_channel.channel'])) ? ends?.extended : ends?.standard;
 }
 
-const REVOCABLE = ['spot', 'preemptible', 'flex_start'].map((key) => `node_config.${key}`);
-
 const ON_DEMAND_VCPUS: Derived = {
   type: 'number',
   meaning:
-    "The vCPUs of all its pools at their maximums, without spot, preemptible and flex-start pools, and GKE's own.",
+    "The sum of its pools' `max_vcpus_total`. Spot, preemptible and flex-start pools do not count, nor do those that GKE manages.",
   from: [],
-  fromPools: [...REVOCABLE, 'vcpus', 'max_nodes_total'],
+  fromPools: [...REVOCABLE, 'max_vcpus_total'],
   needs: 'machine types',
-  read: ({ cluster }, inPool) => {
+  read: (place, readPool) => {
+    const { cluster } = place;
     let sum = 0;
     for (const pool of cluster.values.enable_autopilot ? [] : cluster.pools.filter(({ gkeOwned }) => !gkeOwned)) {
-      const flags = REVOCABLE.map((path) => inPool(pool, path));
+      const flags = REVOCABLE.map((path) => readPool({ ...place, pool }, path));
       if (flags.includes(true)) continue;
-      const [vcpus, nodes] = [inPool(pool, 'vcpus'), inPool(pool, 'max_nodes_total')];
-      if (flags.includes(UNKNOWN) || typeof vcpus !== 'number' || typeof nodes !== 'number') return UNKNOWN;
-      sum += vcpus * nodes;
+      const vcpus = readPool({ ...place, pool }, 'max_vcpus_total');
+      if (flags.includes(UNKNOWN) || typeof vcpus !== 'number') return UNKNOWN;
+      sum += vcpus;
     }
     return sum;
   },

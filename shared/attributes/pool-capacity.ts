@@ -5,14 +5,14 @@ import type { PoolPlace } from '../gke/draw.ts';
 import { type Headroom, headroomOf } from '../gke/headroom.ts';
 import { type MachineType, type Place, type Reading, resourceOf, stringsOf, UNKNOWN } from '../model/fleet.ts';
 import { IN_EFFECT } from './in-effect.ts';
-import { limit, machineOf, POOL_DERIVED } from './pool-derived.ts';
+import { machineOf, nodeLimit, POOL_DERIVED } from './pool-derived.ts';
 import type { Derived } from './types.ts';
 
 const PRIVATE_NODES = 'network_config.enable_private_nodes';
 const MOST_NODES = POOL_DERIVED.max_nodes_total as Derived;
 
 export function mostNodes(place: Place): number | undefined {
-  return limit(place, 'autoscaling.max_node_count', 'autoscaling.total_max_node_count')?.total;
+  return nodeLimit(place, 'max')?.total;
 }
 
 export function hasPrivateNodes(place: Place): Reading {

@@ -89,7 +89,13 @@ function existingNodes(place: Place): Count | undefined {
   return { total, sum: () => `${asked.total} asked for - ${short} not created = ${total}` };
 }
 
-export function limit(place: Place, eachZone: string, inAll: string): Count | undefined {
+const LIMITS = {
+  min: ['autoscaling.min_node_count', 'autoscaling.total_min_node_count'],
+  max: ['autoscaling.max_node_count', 'autoscaling.total_max_node_count'],
+} as const;
+
+export function nodeLimit(place: Place, end: 'min' | 'max'): Count | undefined {
+  const [eachZone, inAll] = LIMITS[end];
   const { values, unknown } = resourceOf(place);
   if (unknown.has('autoscaling')) return undefined;
   if (!values.autoscaling) return currentSize(place);
@@ -108,8 +114,7 @@ function counted(meaning: string, from: string[], count: (place: Place) => Count
 }
 
 function totalLimit(end: 'min' | 'max', meaning: string): Derived {
-  const [eachZone, inAll] = [`autoscaling.${end}_node_count`, `autoscaling.total_${end}_node_count`];
-  return counted(meaning, ['autoscaling', eachZone, inAll], (place) => limit(place, eachZone, inAll));
+  return counted(meaning, ['autoscaling', ...LIMITS[end]], (place) => nodeLimit(place, end));
 }
 
 export function minorVersionOf(path: string): Derived {

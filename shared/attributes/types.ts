@@ -1,6 +1,6 @@
 import type { Raw } from '../base/json.ts';
 import type { Range } from '../base/quantities.ts';
-import type { Place, Pool, Reading, Resource, Severity, Value, Values } from '../model/fleet.ts';
+import type { Place, Reading, Resource, Severity, Value, Values } from '../model/fleet.ts';
 
 export type Level = 'cluster' | 'pool';
 
@@ -117,10 +117,9 @@ export interface Derived {
   meaning: string;
   /** The attributes that it follows from. */
   from: string[];
-  /** For a cluster's attribute, those of its pools that it follows from. No one of those is its cause, since several may have moved. */
+  /** The pool attributes that a cluster's attribute follows from. A finding on it has no `caused_by`, since several pools may have changed. */
   fromPools?: string[];
-  /** `inPool` reads one of those. */
-  read: (place: Place, inPool: (pool: Pool, path: string) => Reading) => Reading;
+  read: (place: Place, readPool: (place: Place, path: string) => Reading) => Reading;
   /** For an estimate, the range that the true value lies in. `read` gives its low end. */
   range?: (place: Place) => Range | undefined;
   /** The Compute data that it is calculated from. */

@@ -36,3 +36,6 @@ export function gpusOf(pool: Values, machine: MachineType | undefined): { type: 
   if (attached.length === 0) return machine?.gpus ?? [];
   return attached.map(({ type, count }) => ({ type: rawText(type), count: Number(count) }));
 }
+
+/** The flags of a pool whose nodes Google may take away. */
+export const REVOCABLE = ['spot', 'preemptible', 'flex_start'].map((key) => `node_config.${key}`);

@@ -5,7 +5,7 @@ import { familyMetric, type FamilyQuota, OTHER_FAMILIES, type Quota, quotaScope 
 import { type Draw, type Gap, isGap, type PoolPlace } from './draw.ts';
 import { localSsdsOf } from './hardware.ts';
 import { regionOf } from './locations.ts';
-import { familyOf, findMachine, gpusOf } from './machines.ts';
+import { familyOf, findMachine, gpusOf, REVOCABLE } from './machines.ts';
 
 /** E2 has a metric of its own too, which Compute does not enforce. */
 const ON_GENERAL_CPUS = ['e2', 'n1', 'f1', 'g1'];
@@ -122,7 +122,7 @@ function drawOn(scope: string, metric: string, perNode: number, { limit, usage }
 function drawOf(place: Place, quotas: Record<string, Quota>, { metric, spotMetric, perNode }: Demand): Draw | Gap {
   const scope = scopeOf(place);
   const { values } = resourceOf(place);
-  if (spotMetric && ['spot', 'preemptible', 'flex_start'].some((key) => values[`node_config.${key}`])) {
+  if (spotMetric && REVOCABLE.some((path) => values[path])) {
     const quota = quotas[spotMetric];
     if (!quota) return { reason: `Google lists no ${spotMetric} quota for ${scope}.` };
     if (quota.limit !== 0) return drawOn(scope, spotMetric, perNode, quota);

@@ -1,5 +1,5 @@
 // Which changes a question is about. It is asked a day at a time, so that the rest of the history is never in memory.
-import { attributeNames, findAttributes, shortName } from '../attributes/catalogue.ts';
+import { attributeNames, findAttributes, settingsOf, shortName } from '../attributes/catalogue.ts';
 import type { Attribute, Level } from '../attributes/types.ts';
 import { BadQuery } from '../base/errors.ts';
 import { clipped, inert } from '../base/text.ts';
@@ -13,13 +13,6 @@ import type { Day } from './change-days.ts';
 const LEVELS: Level[] = ['pool', 'cluster'];
 
 /** The history holds settings, so a derived attribute stands for the settings that it follows from. */
-export function settingsOf(attribute: Attribute): Attribute[] {
-  const { derived, level } = attribute;
-  if (!derived) return [attribute];
-  const inPools = derived.fromPools?.flatMap((path) => findAttributes('pool', path).flatMap(settingsOf)) ?? [];
-  return [...derived.from.flatMap((path) => findAttributes(level, path)), ...inPools];
-}
-
 function settingsNamed(name: string): Attribute[] {
   const named = LEVELS.flatMap((level) => findAttributes(level, name));
   const quoted = `"${inert(clipped(name, 100))}"`;

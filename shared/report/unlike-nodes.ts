@@ -5,7 +5,7 @@ import { machineOf } from '../attributes/pool-derived.ts';
 import type { Attribute } from '../attributes/types.ts';
 import { valueText } from '../attributes/value-text.ts';
 import { LOCAL_SSDS } from '../gke/hardware.ts';
-import { gpusOf } from '../gke/machines.ts';
+import { gpusOf, REVOCABLE } from '../gke/machines.ts';
 import { mapOf, type Place, recordsOf, resourceOf, UNKNOWN, type Value } from '../model/fleet.ts';
 
 /** Whether the second value may stop a pod, or which of its entries may. */
@@ -43,10 +43,7 @@ const lackingLabels: Test = (own, other, field, from, to) =>
     .join(', ');
 
 /** Nodes that Google may take away, or make wait. */
-export const WITHOUT_GUARANTEE = [
-  'queued_provisioning.enabled',
-  ...['spot', 'preemptible', 'flex_start'].map((key) => `node_config.${key}`),
-];
+export const WITHOUT_GUARANTEE = ['queued_provisioning.enabled', ...REVOCABLE];
 
 const TESTS: [path: string, test: Test][] = [
   ['vcpus', isLess],

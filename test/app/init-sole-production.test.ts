@@ -1,6 +1,6 @@
 // A first matrix for an application with one production cluster, whose dev and staging are both smaller.
 import { expect, test } from 'vitest';
-import { gist } from '../support/audits.ts';
+import { gist, reportOf } from '../support/audits.ts';
 import { cluster, FIXED } from '../support/clusters.ts';
 import { MACHINE_TYPES } from '../support/compute.ts';
 import { init } from '../support/init.ts';
@@ -117,4 +117,24 @@ test.each([true, false])('with labels %s, six such applications take under 40 li
 
 test('production clusters that have each other get no floor', async () => {
   expect((await drafted(organisation())).text).not.toContain('on_demand_vcpus');
+});
+
+test('a comment says in what it has no peer, and the `expect` that it advises works', async () => {
+  const shop = 'acme-shop-prod/us-east1/shop';
+  const live = (serving = {}) =>
+    organisation({ changes: { [shop]: { pools: { serving } } } }).filter(
+      ({ name, location }) => name === 'ads' || (name === 'shop' && location.startsWith('us-east1')),
+    );
+  const { text } = await init(live());
+  expect(text).toContain(`# No peer has the max_nodes_total, machine_type of serving of ${shop}: `);
+  expect((await init(organisation())).text).not.toContain('No peer has');
+  const matrix = text
+    .replace(/^version.*/, '')
+    .replace(
+      '\n    overrides:\n',
+      `$&      ${shop}: { pools: { serving: { expect: { max_nodes_total: { min: 18 } } } } }\n`,
+    );
+  expect(gist(await reportOf({ live: live(), matrix }))).toEqual([]);
+  const cut = live({ autoscaling: { maxNodeCount: 1 } });
+  expect(gist(await reportOf({ live: cut, matrix }))).toEqual([expect.stringContaining('max_nodes_total')]);
 });

@@ -106,7 +106,7 @@ export function firstMatrix(found: FoundFleet): { text: string; groups: number; 
   refine(exceptSystematic);
   refine(dropOutvotedReference);
   choices.soleProductions = soleProductions(groups, found.snapshot, checked.findings);
-  if (choices.soleProductions.length > 0) checked = audit();
+  if (choices.soleProductions.some(({ expect }) => Object.keys(expect).length > 0)) checked = audit();
   for (let round = 0; round < MOST_ROUNDS && checked.findings.some(isAlarm); round++) {
     choices.waivers = [...new Set([...choices.waivers, ...waiverLines(checked.findings.filter(isAlarm), found.now)])];
     checked = audit();

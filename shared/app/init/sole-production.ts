@@ -1,5 +1,5 @@
 // Where all the other members are smaller or excepted, a group's only production cluster has no peer. The baseline then holds it.
-import { attributeAt, read } from '../../attributes/catalogue.ts';
+import { attributeAt, read, settingsOf } from '../../attributes/catalogue.ts';
 import { groupedBy } from '../../base/grouped.ts';
 import type { Finding } from '../../model/finding.ts';
 import { type Cluster, type Snapshot, UNKNOWN, type Value } from '../../model/fleet.ts';
@@ -10,7 +10,7 @@ export interface SoleProduction {
   id: string;
   /** Picks it in an override, also if it is rebuilt in another location. */
   pattern: string;
-  /** It needs a floor, and today's capacity is unknown or is no standard. */
+  /** No peer has its capacity, and no `min` can be written, since today's is unknown or has drifted. */
   lacksFloor: boolean;
   /** What all the others are excepted from. */
   uncompared: string[];
@@ -19,9 +19,8 @@ export interface SoleProduction {
 
 const CAPACITY = attributeAt('cluster', 'on_demand_vcpus');
 const CHANNEL = attributeAt('cluster', 'release_channel.channel');
-const IN_CAPACITY = /^(?:max_nodes_total|machine_type|spot|preemptible|flex_start)\b/;
-const SETS_CAPACITY =
-  /^(?:autoscaling|node_count|node_locations|node_config\.(?:machine_type|spot|preemptible|flex_start))/;
+const EXCEPTS_CAPACITY = /^(?:max_nodes_total|machine_type|spot|preemptible|flex_start)\b/;
+const CAPACITY_SETTINGS = new Set(settingsOf(CAPACITY).map(({ path }) => path));
 
 function uncomparedIn({ environments, except, exceptInPools }: Proposal, others: Cluster[]): string[] {
   const [first = [], ...rest] = others.map(({ id }) => {
@@ -51,8 +50,8 @@ function soleOf(
   );
   const uncompared = uncomparedIn(group, others);
   const expect: SoleProduction['expect'] = {};
-  const hasNoPeer = !ofOthers.includes(capacity) || uncompared.some((name) => IN_CAPACITY.test(name));
-  const isSteady = capacity !== UNKNOWN && !drifted.some((path) => SETS_CAPACITY.test(path));
+  const hasNoPeer = !ofOthers.includes(capacity) || uncompared.some((name) => EXCEPTS_CAPACITY.test(name));
+  const isSteady = capacity !== UNKNOWN && !drifted.some((path) => CAPACITY_SETTINGS.has(path));
   if (hasNoPeer && isSteady && capacity) expect[CAPACITY.path] = { min: capacity };
   const channel = read({ cluster, compute }, CHANNEL);
   if (uncompared.includes(CHANNEL.path) && channel !== UNKNOWN && !drifted.includes(CHANNEL.path))
